@@ -1,0 +1,34 @@
+/// First in, first out, in amortised constant time.
+package struct Queue<Element> {
+    private var slots: [Element?] = []
+    private var head = 0
+
+    package init() {}
+
+    package var count: Int { slots.count - head }
+    package var isEmpty: Bool { count == 0 }
+    package var first: Element? { isEmpty ? nil : slots[head] }
+
+    package mutating func push(_ element: Element) { slots.append(element) }
+
+    package mutating func pop() -> Element? {
+        guard !isEmpty else { return nil }
+        let element = slots[head].take()
+        head += 1
+        if isEmpty {
+            // An idle queue does not keep the memory of its busiest moment.
+            slots.removeAll(keepingCapacity: slots.capacity <= 64)
+            head = 0
+        } else if head >= 64 && head >= count {
+            slots.removeFirst(head)
+            head = 0
+        }
+        return element
+    }
+
+    /// Takes time in proportion to the length of the queue.
+    package mutating func removeAll(where isUnwanted: (Element) -> Bool) {
+        slots.removeAll { $0.map(isUnwanted) ?? true }
+        head = 0
+    }
+}
