@@ -1,0 +1,52 @@
+"""What every pytest suite shares: isolation, search paths, time limits and fixtures."""
+
+import os
+import sys
+
+import pytest
+
+from support import BINDINGS, LIBRARY, Network, Processes
+
+TIMEOUT_S = 120
+LONG_TIMEOUT_S = 1800
+
+# Set on import, since the other conftest files and the test modules import nigh.
+sys.path.insert(0, str(BINDINGS))
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(BINDINGS), os.environ.get("PYTHONPATH")])
+)
+os.environ["NIGH_LIBRARY"] = str(LIBRARY)
+for narrowing in ("NIGH_INTERFACES", "NIGH_MEDIUMS"):
+    os.environ.pop(narrowing, None)
+
+
+def pytest_configure(config):
+    if os.environ.get("NIGH_TEST_NAMESPACE") != os.readlink("/proc/self/ns/net"):
+        raise pytest.UsageError(
+            "these tests multicast and change links, so they need a network of their own: "
+            "run `make test`, or `Tests/isolate build/venv/bin/pytest ...`"
+        )
+    config.addinivalue_line("markers", "long: too slow for `make test`; select with `-m long`")
+    if not config.option.markexpr:
+        config.option.markexpr = "not long"
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not item.get_closest_marker("timeout"):
+            is_long = item.get_closest_marker("long")
+            item.add_marker(pytest.mark.timeout(LONG_TIMEOUT_S if is_long else TIMEOUT_S))
+
+
+@pytest.fixture
+def spawn():
+    """Starts child processes, as `Process` does, and ends them after the test."""
+    with Processes() as processes:
+        yield processes.spawn
+
+
+@pytest.fixture
+def network():
+    """Makes test hosts and links, and removes them after the test."""
+    with Network() as made:
+        yield made

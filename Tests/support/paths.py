@@ -1,0 +1,9 @@
+"""Where the things under test are."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build"
+BINDINGS = ROOT / "bindings" / "python"
+LIBRARY = Path(os.environ.get("NIGH_LIBRARY") or BUILD / "lib" / "libnigh.so.0").absolute()

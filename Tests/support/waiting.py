@@ -1,0 +1,16 @@
+"""Waiting for a condition, in place of sleeping."""
+
+import time
+
+# Long enough for a loaded machine. Only a failing test waits it out.
+PATIENCE_S = 30.0
+
+
+def wait_until(condition, what, timeout=PATIENCE_S):
+    """Returns the first true value of `condition()`, or fails naming `what` was awaited."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {timeout} s for {what}")
+        time.sleep(0.01)
+    return value
