@@ -1,0 +1,86 @@
+"""The protocol's numbers, and builders for well-formed frames."""
+
+import secrets
+
+from .schema import pb
+
+FRAME_LIMIT = 1_048_576
+BYTES_LIMIT = 1_047_552
+CHUNK_SIZE = 65_536
+
+REQUEST, RESPONSE, PAYLOAD, UPGRADE, KEEP_ALIVE, DISCONNECTION = range(1, 7)
+ACCEPT, REJECT = 1, 2
+STATUS_REJECTED = 8004
+WIFI_LAN = 5
+PATH_AVAILABLE, UPGRADE_FAILURE = 1, 5
+DATA, CONTROL, PAYLOAD_ACK = 1, 2, 3
+BYTES, FILE, STREAM = 1, 2, 3
+PAYLOAD_ERROR, PAYLOAD_CANCELED = 1, 2
+LAST_CHUNK = 1
+UNKNOWN_SIZE = -1
+
+
+def frame(kind, **body):
+    return pb.OfflineFrame(version=1, v1=pb.V1Frame(type=kind, **body))
+
+
+def new_endpoint_id():
+    return secrets.token_hex(2).upper().encode()
+
+
+def request(**fields):
+    """A connection request. A field given as None is left out."""
+    defaults = {
+        "endpoint_id": new_endpoint_id(),
+        "endpoint_name": b"mock",
+        "endpoint_info": b"mock",
+        "nonce": secrets.randbits(31),
+        "mediums": [WIFI_LAN],
+    }
+    return frame(REQUEST, connection_request=defaults | fields)
+
+
+def response(accept=True, **fields):
+    defaults = {
+        "status": 0 if accept else STATUS_REJECTED,
+        "response": ACCEPT if accept else REJECT,
+        "os_info": {"type": 1},
+    }
+    return frame(RESPONSE, connection_response=defaults | fields)
+
+
+def keep_alive(seq_num=0, ack=False):
+    return frame(KEEP_ALIVE, keep_alive={"ack": ack, "seq_num": seq_num})
+
+
+def disconnection(request_safe=False, ack_safe=False):
+    return frame(DISCONNECTION, disconnection={"request_safe": request_safe, "ack_safe": ack_safe})
+
+
+def header(kind, size=UNKNOWN_SIZE, **fields):
+    defaults = {"id": secrets.randbits(62) + 1, "type": kind, "total_size": size}
+    return pb.PayloadHeader(**defaults | fields)
+
+
+def transfer(packet_type, payload, **body):
+    return frame(PAYLOAD, payload_transfer={"packet_type": packet_type, "header": payload, **body})
+
+
+def chunk(payload, offset, body, flags=0):
+    return transfer(DATA, payload, chunk={"flags": flags, "offset": offset, "body": body})
+
+
+def last_chunk(payload, offset, body=None):
+    return chunk(payload, offset, body, LAST_CHUNK)
+
+
+def control(payload, event, offset=0):
+    return transfer(CONTROL, payload, control={"event": event, "offset": offset})
+
+
+def chunks(payload, data, size=None):
+    """All the frames of a payload."""
+    size = size or (BYTES_LIMIT if payload.type == BYTES else CHUNK_SIZE)
+    for offset in range(0, len(data), size):
+        yield chunk(payload, offset, data[offset : offset + size])
+    yield last_chunk(payload, len(data))

@@ -1,0 +1,82 @@
+"""Length-prefixed frames on a loopback TCP connection."""
+
+import socket
+
+from .frames import FRAME_LIMIT
+from .schema import encode
+from .validator import demand
+
+LOOPBACK = "127.0.0.1"
+PATIENCE = 20
+
+
+class Closed(Exception):
+    """The other side hung up."""
+
+
+def framed(message):
+    data = encode(message)
+    return len(data).to_bytes(4) + data
+
+
+class Link:
+    def __init__(self, connection):
+        self.socket = connection
+        connection.settimeout(PATIENCE)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    @classmethod
+    def dial(cls, port):
+        return cls(socket.create_connection((LOOPBACK, port), PATIENCE))
+
+    def send(self, *messages):
+        """Sends the messages in one write."""
+        self.write(b"".join(map(framed, messages)))
+
+    def write(self, data):
+        try:
+            self.socket.sendall(data)
+        except ConnectionError as error:
+            raise Closed from error
+
+    def receive(self):
+        length = int.from_bytes(self._read(4))
+        demand(0 < length <= FRAME_LIMIT, f"a frame must not have {length} bytes")
+        return self._read(length)
+
+    def receive_until_closed(self):
+        received = []
+        try:
+            while True:
+                received.append(self.receive())
+        except Closed:
+            return received
+
+    def close(self):
+        self.socket.close()
+
+    def _read(self, count):
+        data = bytearray()
+        while len(data) < count:
+            try:
+                part = self.socket.recv(count - len(data))
+            except ConnectionError as error:
+                raise Closed from error
+            if not part:
+                raise Closed
+            data += part
+        return bytes(data)
+
+
+class Listener:
+    def __init__(self):
+        self.socket = socket.create_server((LOOPBACK, 0))
+        self.socket.settimeout(PATIENCE)
+        self.port = self.socket.getsockname()[1]
+        self.address = f"{LOOPBACK}:{self.port}"
+
+    def accept(self):
+        return Link(self.socket.accept()[0])
+
+    def close(self):
+        self.socket.close()

@@ -1,0 +1,151 @@
+"""One end of one connection. It has no thread: it acts only when a test calls it."""
+
+import itertools
+
+from . import frames, ukey2
+from .link import Closed
+from .records import Direction
+from .schema import encode
+from .validator import Incoming, demand, parse_frame
+
+PLAINTEXT_TAG = 0x08
+ALLOWED_IN_CLEAR = (frames.RESPONSE, frames.KEEP_ALIVE, frames.DISCONNECTION)
+
+
+def _unchanged(message):
+    return message
+
+
+class Peer:
+    """The "client" dialled and the "server" listened."""
+
+    def __init__(self, link, role, handshake=None):
+        self.link = link
+        self.role = role
+        self.handshake = handshake or ukey2.Handshake()
+        self.request = None
+        self.secrets = self.outgoing = self.incoming = None
+        self.accepted = False
+        self.their_response = None
+        self.payloads = {}
+        self.controls = []
+        self._pings = itertools.count(1_000_000)
+
+    # Setting up
+
+    def open(self, **request_fields):
+        """Sends the request or, as the server, reads it."""
+        if self.role == "client":
+            request = frames.request(**request_fields)
+            self.request = request.v1.connection_request
+            self.link.send(request)
+        else:
+            frame = parse_frame(self.link.receive())
+            demand(frame.type == frames.REQUEST, "a connection must open with a request")
+            self.request = frame.connection_request
+
+    def shake_hands(self, alter=_unchanged):
+        """Runs UKEY2, passing each of this side's messages through `alter`."""
+        handshake = self.handshake
+        if self.role == "client":
+            m3 = ukey2.wrap(ukey2.CLIENT_FINISHED, alter(handshake.client_finished()))
+            m1 = ukey2.wrap(ukey2.CLIENT_INIT, alter(handshake.client_init(m3)))
+            self.link.send(m1)
+            self.use(handshake.finish_as_client(m1, self.link.receive()))
+            self.link.send(m3)
+        else:
+            m1 = self.link.receive()
+            m2 = ukey2.wrap(ukey2.SERVER_INIT, alter(handshake.server_init()))
+            self.link.send(m2)
+            self.use(handshake.finish_as_server(m1, m2, self.link.receive()))
+
+    def use(self, secrets):
+        self.secrets = secrets
+        self.outgoing = Direction(secrets, self.role)
+        self.incoming = Direction(secrets, "server" if self.role == "client" else "client")
+
+    def respond(self, accept=True, **fields):
+        self.link.send(frames.response(accept, **fields))
+        self.accepted = accept
+
+    def await_response(self):
+        self.receive_until(lambda: self.their_response is not None)
+        return self.their_response
+
+    @property
+    def established(self):
+        theirs = self.their_response
+        return self.accepted and theirs is not None and theirs.response == frames.ACCEPT
+
+    # Sending
+
+    def send(self, *messages):
+        """Sends frames in one write, sealed if both sides have accepted."""
+        self.link.send(*map(self.outgoing.seal if self.established else encode, messages))
+
+    def send_payload(self, kind, data, chunk_size=None, **header_fields):
+        size = frames.UNKNOWN_SIZE if kind == frames.STREAM else len(data)
+        header = frames.header(kind, size, **header_fields)
+        for frame in frames.chunks(header, data, chunk_size):
+            self.send(frame)
+        return header
+
+    # Receiving
+
+    def receive(self):
+        """Reads, checks and takes note of the next frame. It answers nothing."""
+        data = self.link.receive()
+        if data[0] == PLAINTEXT_TAG:
+            frame = parse_frame(data)
+            demand(self.incoming.sequence == 0, "no plaintext may follow a record")
+            demand(frame.type in ALLOWED_IN_CLEAR, f"frame type {frame.type} must be sealed")
+        else:
+            demand(self.established, "no record may come before both have accepted")
+            frame = parse_frame(self.incoming.open(data))
+        if frame.type == frames.RESPONSE:
+            demand(self.their_response is None, "a side responds once")
+            self.their_response = frame.connection_response
+        elif frame.type == frames.PAYLOAD:
+            self._note(frame.payload_transfer)
+        return frame
+
+    def receive_until(self, condition):
+        while not condition():
+            self.receive()
+
+    def receive_until_closed(self):
+        received = []
+        try:
+            while True:
+                received.append(self.receive())
+        except Closed:
+            return received
+
+    def await_frame(self, kind):
+        while (frame := self.receive()).type != kind:
+            pass
+        return frame
+
+    def await_payload(self, wire_id):
+        self.receive_until(lambda: wire_id in self.payloads and self.payloads[wire_id].whole)
+        return self.payloads[wire_id]
+
+    def await_control(self):
+        self.receive_until(lambda: self.controls)
+        return self.controls.pop(0)
+
+    def ping(self):
+        """Proves that the other side has read all that was sent. Returns what came meanwhile."""
+        seq_num = next(self._pings)
+        self.send(frames.keep_alive(seq_num))
+        ack = frames.keep_alive(seq_num, ack=True).v1
+        return list(itertools.takewhile(lambda frame: frame != ack, iter(self.receive, None)))
+
+    def _note(self, transfer):
+        header = transfer.header
+        if transfer.packet_type == frames.DATA:
+            if header.id not in self.payloads:
+                self.payloads[header.id] = Incoming(header)
+            self.payloads[header.id].add(header, transfer.chunk)
+        elif transfer.packet_type == frames.CONTROL:
+            self.controls.append(transfer)
