@@ -12,6 +12,7 @@ let package = Package(
         // These four open no socket or file and read no clock.
         .target(name: "NighCore"),
         .target(name: "NighWire", dependencies: ["NighCore"]),
+        .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
 
         .target(name: "NighSystem", dependencies: ["NighCore", "CLinux"]),
 

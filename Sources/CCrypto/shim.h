@@ -12,3 +12,22 @@
 /* Macros that Swift does not import. */
 static const int CCRYPTO_PUBLIC_KEY = EVP_PKEY_PUBLIC_KEY;
 static const int CCRYPTO_KEYPAIR = EVP_PKEY_KEYPAIR;
+
+static inline int ccrypto_mac_use_sha256(EVP_MAC_CTX *context) {
+    OSSL_PARAM parameters[] = {OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 6),
+                               OSSL_PARAM_END};
+    return EVP_MAC_CTX_set_params(context, parameters);
+}
+
+/* The builder borrows its names until the end, which Swift's bridged strings do not outlive. */
+static inline OSSL_PARAM *ccrypto_ec_parameters(const char *curve, const unsigned char *point,
+                                                size_t length, const BIGNUM *scalar) {
+    OSSL_PARAM_BLD *builder = OSSL_PARAM_BLD_new();
+    int built = builder &&
+                OSSL_PARAM_BLD_push_utf8_string(builder, OSSL_PKEY_PARAM_GROUP_NAME, curve, 0) &&
+                OSSL_PARAM_BLD_push_octet_string(builder, OSSL_PKEY_PARAM_PUB_KEY, point, length) &&
+                (!scalar || OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_PRIV_KEY, scalar));
+    OSSL_PARAM *parameters = built ? OSSL_PARAM_BLD_to_param(builder) : NULL;
+    OSSL_PARAM_BLD_free(builder);
+    return parameters;
+}
