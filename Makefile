@@ -1,20 +1,106 @@
+# make [lib]      build/lib/libnigh.so.0
+# make install    the library, nigh.h and nigh.pc, under PREFIX; also DESTDIR, LIBDIR, INCLUDEDIR
+# make uninstall
+# make demo       two peers meet on loopback
+# make test       every quick test; SUITES=... picks some (see docs/testing.md)
+# make test-long  the slow tests
+# make lint
+# make clean
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
 PYTHON ?= python3
 
-LIBRARY := build/lib/libnigh.so.0
-VENV := build/venv
-LIBRARY_INPUTS := Package.swift include/nigh.h packaging/nigh.map scripts/build-library \
-	$(shell find Sources)
+version_part = $(shell awk '$$2 == "NIGH_VERSION_$(1)" { print $$3 }' include/nigh.h)
+VERSION := $(call version_part,MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+SONAME := libnigh.so.0
+LIBRARY := build/lib/$(SONAME)
+SANITIZERS := thread address
 
-.PHONY: lib venv
+# Directories are listed too, so that removing a file counts as a change.
+SOURCES := Package.swift include/nigh.h $(shell find Sources)
+LIBRARY_SOURCES := $(SOURCES) packaging/nigh.map scripts/build-library
+SWIFT_TEST_SOURCES := $(SOURCES) $(shell find Tests Examples -name '*.swift')
+SHELL_SCRIPTS := .ci/run Tests/isolate $(wildcard scripts/*)
+
+VENV := build/venv
+DEMO_VENV := build/demo-venv
+
+.PHONY: lib install uninstall demo venv test test-long test-builds lint clean
+.PHONY: demo-packages test-packages
 .DELETE_ON_ERROR:
+# SwiftPM uses every core by itself, and packages must be there before a build starts.
+.NOTPARALLEL:
 
 lib: $(LIBRARY)
-venv: $(VENV)/installed
 
-$(LIBRARY): $(LIBRARY_INPUTS)
+build/lib/$(SONAME): $(LIBRARY_SOURCES)
 	scripts/build-library $(@D)
 
-$(VENV)/installed: Tests/requirements.txt
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement $<
-	touch $@
+install: $(LIBRARY)
+	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -m 644 include/nigh.h "$(DESTDIR)$(INCLUDEDIR)/nigh.h"
+	install -m 755 "$(LIBRARY)" "$(DESTDIR)$(LIBDIR)/libnigh.so.$(VERSION)"
+	ln -sf libnigh.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libnigh.so"
+	scripts/write-pkgconfig "$(VERSION)" "$(PREFIX)" "$(LIBDIR)" "$(INCLUDEDIR)" \
+		>"$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc"
+	chmod 644 "$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc"
+	@$(refresh_loader_cache)
+
+uninstall:
+	rm -f "$(DESTDIR)$(INCLUDEDIR)/nigh.h" "$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc" \
+		"$(DESTDIR)$(LIBDIR)/libnigh.so.$(VERSION)" "$(DESTDIR)$(LIBDIR)/$(SONAME)" \
+		"$(DESTDIR)$(LIBDIR)/libnigh.so"
+	@$(refresh_loader_cache)
+
+# The loader finds a library in /usr/local/lib only through its cache.
+LDCONFIG ?= /sbin/ldconfig
+refresh_loader_cache = if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then $(LDCONFIG); fi
+
+demo: demo-packages $(LIBRARY) $(DEMO_VENV)/installed
+	@NIGH_LIBRARY="$(abspath $(LIBRARY))" PYTHONPATH=bindings/python \
+		$(DEMO_VENV)/bin/python -m nigh demo
+
+test: test-packages venv
+	@MAKE="$(MAKE_COMMAND)" $(VENV)/bin/python Tests/run $(SUITES)
+
+test-long: test-packages venv
+	@MAKE="$(MAKE_COMMAND)" $(VENV)/bin/python Tests/run long
+
+lint: test-packages venv
+	swift format lint --strict --recursive --parallel Package.swift Sources Tests Examples
+	$(VENV)/bin/ruff check . Tests/run
+	$(VENV)/bin/ruff format --check . Tests/run
+	$(VENV)/bin/mypy --strict bindings/python/nigh Examples setup.py
+	shellcheck $(SHELL_SCRIPTS)
+
+clean:
+	rm -rf .build build
+
+demo-packages test-packages: %-packages:
+	@PYTHON="$(PYTHON)" scripts/install-packages $*
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: PACKAGES = --requirement Tests/requirements.txt
+$(DEMO_VENV)/installed: PACKAGES = --constraint Tests/requirements.txt rich
+$(VENV)/installed $(DEMO_VENV)/installed: Tests/requirements.txt
+	@echo "Installing Python packages into $(@D)."
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check $(PACKAGES)
+	@touch $@
+
+# Only the builds below treat warnings as errors: a newer compiler must not stop an install.
+test-builds: $(LIBRARY) $(SANITIZERS:%=build/lib-%/$(SONAME)) \
+	$(addprefix build/swift-tests-,plain $(SANITIZERS))
+
+build/lib-%/$(SONAME): $(LIBRARY_SOURCES)
+	scripts/build-library --strict --sanitize=$* $(@D)
+
+build/swift-tests-%: $(SWIFT_TEST_SOURCES)
+	swift build --build-tests --scratch-path .build/tests-$* \
+		$(addprefix --sanitize=,$(filter $(SANITIZERS),$*)) \
+		-Xswiftc -warnings-as-errors -Xcc -Werror
+	@mkdir -p $(@D) && touch $@
