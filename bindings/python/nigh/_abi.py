@@ -1,0 +1,204 @@
+"""nigh.h in ctypes, and the search for the library. Only `_native` imports this."""
+
+import ctypes
+import enum
+import functools
+import os
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_char_p,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint8,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+from typing import Any
+
+from ._errors import LibraryError
+
+SONAME = "libnigh.so.0"
+
+
+class EventType(enum.IntEnum):
+    ADVERTISING = 1
+    PEER_FOUND = 2
+    PEER_LOST = 3
+    REQUEST = 4
+    VERIFY = 5
+    CONNECTED = 6
+    CONNECTION_FAILED = 7
+    DISCONNECTED = 8
+    MESSAGE = 9
+    OFFER = 10
+    PROGRESS = 11
+    SENT = 12
+    RECEIVED = 13
+    READY = 14
+    MEDIUM_ERROR = 15
+
+
+class LogLevel(enum.IntEnum):
+    ERROR = 1
+    WARNING = 2
+    INFO = 3
+    DEBUG = 4
+
+
+def _struct(name: str, /, **fields: Any) -> Any:
+    return type(name, (Structure,), {"_fields_": list(fields.items())})
+
+
+nigh_peer = _struct(
+    "nigh_peer",
+    size=c_uint32,
+    id=c_uint64,
+    endpoint=c_char_p,
+    name=c_char_p,
+    info=c_void_p,
+    info_len=c_size_t,
+)
+
+EVENT_BODIES = {
+    "advertising": _struct(
+        "nigh_advertising_event", endpoint=c_char_p, medium=c_uint32, port=c_uint16
+    ),
+    "request": _struct("nigh_request_event", question=c_uint64),
+    "verify": _struct(
+        "nigh_verify_event",
+        question=c_uint64,
+        code=c_char_p,
+        token=c_char_p,
+        fingerprint=c_char_p,
+        raw_token=c_void_p,
+        raw_token_len=c_size_t,
+        incoming=c_uint8,
+        suspect=c_uint8,
+    ),
+    "connected": _struct("nigh_connected_event", medium=c_uint32, cipher=c_uint32),
+    "ended": _struct("nigh_ended_event", reason=c_uint32, message=c_char_p),
+    "message": _struct("nigh_message_event", payload=c_uint64, data=c_void_p, len=c_size_t),
+    "offer": _struct(
+        "nigh_offer_event",
+        payload=c_uint64,
+        kind=c_uint32,
+        wire_id=c_int64,
+        size=c_int64,
+        modified_ms=c_int64,
+        name=c_char_p,
+        folder=c_char_p,
+    ),
+    "progress": _struct(
+        "nigh_progress_event", payload=c_uint64, done=c_uint64, total=c_int64, incoming=c_uint8
+    ),
+    "result": _struct(
+        "nigh_result_event",
+        payload=c_uint64,
+        kind=c_uint32,
+        status=c_int32,
+        done=c_uint64,
+        message=c_char_p,
+        path=c_char_p,
+    ),
+    "medium_error": _struct(
+        "nigh_medium_error_event", medium=c_uint32, status=c_int32, message=c_char_p
+    ),
+}
+
+# The header calls the union `as`, which Python reserves.
+nigh_event = _struct(
+    "nigh_event",
+    type=c_uint32,
+    size=c_uint32,
+    peer=POINTER(nigh_peer),
+    as_=type("nigh_event_body", (ctypes.Union,), {"_fields_": list(EVENT_BODIES.items())}),
+)
+
+nigh_event_fn = CFUNCTYPE(None, POINTER(nigh_event), c_void_p)
+nigh_log_fn = CFUNCTYPE(None, c_uint32, c_char_p, c_void_p)
+
+_status = c_int32
+_handle = c_void_p
+_new_handle = POINTER(c_void_p)
+_id = c_uint64
+_ids = POINTER(c_uint64)
+_bytes = (c_char_p, c_size_t)
+_peers = (_ids, c_size_t)
+_user_and_release = (c_void_p, c_void_p)
+
+# Each function's result, then its arguments.
+PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "nigh_version": (c_char_p,),
+    "nigh_status_message": (c_char_p, _status),
+    "nigh_last_error": (c_char_p,),
+    "nigh_context_new": (_status, _new_handle),
+    "nigh_context_free": (None, _handle),
+    "nigh_fd": (c_int, _handle),
+    "nigh_dispatch": (_status, _handle, c_int),
+    "nigh_start_dispatch_thread": (_status, _handle),
+    "nigh_set_log_handler": (_status, _handle, c_uint32, nigh_log_fn, *_user_and_release),
+    "nigh_options_new": (_status, _new_handle),
+    "nigh_options_free": (None, _handle),
+    "nigh_options_set_port": (_status, _handle, c_uint16),
+    "nigh_options_add_interface": (_status, _handle, c_char_p),
+    "nigh_options_set_mediums": (_status, _handle, c_uint32),
+    "nigh_options_set_keep_alive": (_status, _handle, c_uint32, c_uint32),
+    "nigh_options_set_decision_timeout": (_status, _handle, c_uint32),
+    "nigh_service_type": (_status, c_char_p, *_bytes),
+    "nigh_manager_new": (_status, _handle, c_char_p, c_uint32, _handle, _new_handle),
+    "nigh_manager_free": (None, _handle),
+    "nigh_manager_set_handler": (_status, _handle, nigh_event_fn, *_user_and_release),
+    "nigh_manager_start_advertising": (_status, _handle, *_bytes),
+    "nigh_manager_stop_advertising": (_status, _handle),
+    "nigh_manager_start_discovery": (_status, _handle),
+    "nigh_manager_stop_discovery": (_status, _handle),
+    "nigh_manager_request": (_status, _handle, _id, *_bytes, c_uint32),
+    "nigh_manager_request_address": (_status, _handle, c_char_p, *_bytes, c_uint32, _ids),
+    "nigh_manager_accept": (_status, _handle, _id),
+    "nigh_manager_reject": (_status, _handle, _id),
+    "nigh_manager_disconnect": (_status, _handle, _id),
+    "nigh_manager_disconnect_all": (_status, _handle),
+    "nigh_manager_connected_peers": (_status, _handle, *_peers, POINTER(c_size_t)),
+    "nigh_manager_send_bytes": (_status, _handle, *_peers, *_bytes, _ids),
+    "nigh_manager_send_stream": (_status, _handle, *_peers, c_int, _ids),
+    "nigh_manager_send_file": (_status, _handle, *_peers, c_char_p, c_char_p, c_char_p, _ids),
+    "nigh_manager_send_file_fd": (_status, _handle, *_peers, c_int, c_char_p, c_char_p, _ids),
+    "nigh_manager_receive_into_directory": (_status, _handle, _id, c_char_p, c_char_p),
+    "nigh_manager_receive_into_fd": (_status, _handle, _id, c_int),
+    "nigh_manager_cancel": (_status, _handle, _id, _id),
+}
+
+
+def _locate() -> tuple[str, str]:
+    """The library to load, and what to do if that fails."""
+    if chosen := os.environ.get("NIGH_LIBRARY"):
+        return chosen, f"Set NIGH_LIBRARY to the path of {SONAME}, or unset it."
+    bundled = Path(__file__).with_name(SONAME)
+    if bundled.exists():
+        return str(bundled), "It needs OpenSSL 3 and libstdc++: apt install libssl3 libstdc++6."
+    return SONAME, (
+        "In nigh's source folder, run `pip install .` to bundle it or `make install` to "
+        "install it for the system, or set NIGH_LIBRARY to its path."
+    )
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """The library, loaded on first use, with every function declared."""
+    path, advice = _locate()
+    try:
+        loaded = ctypes.CDLL(path)
+        for name, (result, *arguments) in PROTOTYPES.items():
+            function = getattr(loaded, name)
+            function.restype = result
+            function.argtypes = arguments
+    except (OSError, AttributeError) as error:
+        raise LibraryError(f"cannot load the nigh library: {error}. {advice}") from None
+    return loaded

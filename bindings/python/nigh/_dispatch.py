@@ -1,0 +1,334 @@
+"""Brings a context's events to threads and tasks. It knows nothing of what they mean.
+
+One Python thread polls nigh_fd() and dispatches. It cannot be the main thread:
+Python runs signal handlers there between any two steps, also on entry to a
+callback, where ctypes would discard the KeyboardInterrupt and the event with it.
+
+The thread reads only a little ahead of the program, so that the library slows
+peers down. It reads further while a call waits, for room or for a result, since
+what that call needs may lie behind events that its caller has yet to read.
+"""
+
+import atexit
+import contextlib
+import os
+import queue
+import select
+import signal
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
+
+from ._backlog import Backlog
+from ._errors import ClosedError, ExhaustedError, ForkedError, InvalidArgumentError, TimedOutError
+from ._events import Event
+from ._model import Peer
+from ._native import Context, log
+
+T = TypeVar("T")
+
+READ_AHEAD_BYTES = 1 << 20
+BACKLOG_LIMIT_BYTES = 64 << 20
+# At that limit, a program that reads nothing for this long is taken to be the one that waits.
+STALL_SECONDS = 10.0
+# At that limit no event can announce room in a send queue, so waiting calls try this often.
+_RETRY_SECONDS = 0.02
+_LONGEST_SLEEP = 3600.0
+
+
+class Layer(Protocol):
+    """What a dispatcher needs from the layer that it serves. Both run under its lock."""
+
+    def observe(self, event: Event) -> None:
+        """Sees each event before the program does."""
+
+    def shed(self, peer: Peer) -> None:
+        """Drops a peer that floods a program which cannot read."""
+
+
+class Dispatcher:
+    """Owns a context, and frees it once `stop` is called or `owner` is dropped."""
+
+    def __init__(self, owner: object) -> None:
+        self.lock = threading.RLock()
+        self.closed = False
+        self._process = os.getpid()
+        self._backlog = Backlog()
+        self._bells: set[Callable[[], object]] = set()
+        self._reading = True
+        self._stalled_since: tuple[int, float] | None = None
+        self._finished = False
+        self._thread = threading.Thread(target=self._run, name="nigh", daemon=True)
+        self._owner = weakref.ref(owner, lambda _: self.stop())
+
+    @contextlib.contextmanager
+    def starting(self, layer: Layer) -> Iterator[Context]:
+        """Lends the new context for the layer to make its objects, then starts on its events."""
+        self._layer = layer
+        with contextlib.ExitStack() as cleanup:
+            self._context = Context()
+            cleanup.callback(self._context.free)
+            self._context.follow_log_level()
+            yield self._context
+            try:
+                self._poll = cleanup.enter_context(select.epoll())
+                self._nudges = os.fdopen(os.eventfd(0, os.EFD_CLOEXEC), "r+b", buffering=0)
+                cleanup.callback(self._close_nudges)
+                self._poll.register(self._nudges, select.EPOLLIN)
+                self._poll.register(self._context.fd, select.EPOLLIN)
+            except OSError as error:
+                raise ExhaustedError(f"cannot wait for events: {error.strerror}") from None
+            self._cleanup = cleanup.pop_all()
+        try:
+            self._thread.start()
+        except RuntimeError as error:
+            self._cleanup.close()
+            raise ExhaustedError(f"cannot wait for events: {error}") from None
+        _running.add(self)
+
+    def check_process(self) -> None:
+        """Call it before taking the lock, which a fork may have copied while it was held."""
+        if self._process != os.getpid():
+            raise ForkedError("this object belongs to the parent process: make a new one")
+
+    def check_open(self) -> None:
+        self.check_process()
+        if self.closed:
+            raise ClosedError("this object is closed: make a new one")
+
+    def deliver(self, event: Event) -> None:
+        """The handler of every object in the context."""
+        with self.lock:
+            self._layer.observe(event)
+            self._backlog.append(event)
+
+    def watch(self, fd: int) -> None:
+        """Has waiting calls try again, once, when `fd` is readable."""
+        once = select.EPOLLIN | select.EPOLLONESHOT
+        with self.lock:
+            self.check_open()
+            try:
+                self._poll.modify(fd, once)
+            except FileNotFoundError:
+                self._poll.register(fd, once)
+
+    def take(self, hand: list[Event]) -> bool | None:
+        """Moves the next event into `hand`. Returns None if none waits, False once closed."""
+        self.check_process()
+        with self.lock:
+            if self.closed:
+                return False
+            if not self._backlog:
+                return None
+            self._backlog.take(hand)
+            if not self._reading and self._backlog.size <= READ_AHEAD_BYTES // 2:
+                self.nudge()
+            return True
+
+    def put_back(self, hand: list[Event]) -> None:
+        for event in hand:
+            with self.lock:
+                self._backlog.put_back(event)
+                self.nudge()
+
+    def wait(
+        self,
+        attempt: Callable[[], T | None],
+        timeout: float | None = None,
+        expired: Callable[[], Exception] = TimedOutError,
+    ) -> T:
+        """Calls `attempt` whenever something has happened, until it returns a value."""
+        deadline = _Deadline(timeout, expired)
+        if (value := attempt()) is not None:
+            return value
+        bell: queue.SimpleQueue[None] = queue.SimpleQueue()
+        with self._ringing(lambda: bell.put(None) if bell.empty() else None):
+            while (value := attempt()) is None:
+                with contextlib.suppress(queue.Empty):
+                    bell.get(timeout=deadline.remaining())
+        return value
+
+    async def wait_async(
+        self,
+        attempt: Callable[[], T | None],
+        timeout: float | None = None,
+        expired: Callable[[], Exception] = TimedOutError,
+    ) -> T:
+        """As `wait`, for a task."""
+        import asyncio  # Slow to import, and a caller that gets here has done it.
+
+        deadline = _Deadline(timeout, expired)
+        await asyncio.sleep(0)  # A busy peer must not starve other tasks, or cancellation.
+        if (value := attempt()) is not None:
+            return value
+        loop = asyncio.get_running_loop()
+        bell = asyncio.Event()
+        with self._ringing(lambda: loop.call_soon_threadsafe(bell.set)):
+            while (value := attempt()) is None:
+                alarm = loop.call_later(deadline.remaining(), bell.set)
+                try:
+                    await bell.wait()
+                finally:
+                    alarm.cancel()
+                bell.clear()
+        return value
+
+    def nudge(self) -> None:
+        """Has the thread look at its state again, and every waiting call try again."""
+        with self.lock:
+            if not self._nudges.closed:
+                os.eventfd_write(self._nudges.fileno(), 1)
+
+    def stop(self) -> None:
+        """Begins to close. It is safe in a finalizer and in a signal handler."""
+        self.closed = True
+        if self._process == os.getpid() and self._thread.ident is not None:
+            self.nudge()
+
+    def finished(self) -> bool | None:
+        """An attempt for `wait`: whether there is nothing left to wait for after `stop`."""
+        elsewhere = self._process != os.getpid() or threading.current_thread() is self._thread
+        return self._finished or elsewhere or None
+
+    @contextlib.contextmanager
+    def _ringing(self, bell: Callable[[], object]) -> Iterator[None]:
+        try:
+            with self.lock:
+                self._bells.add(bell)
+                if not self._reading:
+                    self.nudge()
+            yield
+        finally:
+            with self.lock:
+                self._bells.discard(bell)
+
+    def _ring(self) -> None:
+        with self.lock:
+            bells = list(self._bells)
+        for bell in bells:
+            with contextlib.suppress(RuntimeError):  # The task's loop was closed under it.
+                bell()
+
+    def _run(self) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            while not self.closed:
+                self._turn()
+        finally:
+            self.closed = True
+            self._ring()
+            with self.lock:
+                self._backlog = Backlog()
+            self._cleanup.close()
+            self._finished = True
+            self._ring()
+
+    def _turn(self) -> None:
+        self._context.follow_log_level()
+        with self.lock:
+            stuck = self._stuck()
+            wanted = self._backlog.size < READ_AHEAD_BYTES or (bool(self._bells) and not stuck)
+            if wanted != self._reading:
+                self._reading = wanted
+                self._poll.modify(self._context.fd, select.EPOLLIN if wanted else 0)
+        for fd, _ in self._poll.poll(_RETRY_SECONDS if stuck else None):
+            if fd == self._context.fd:
+                self._context.dispatch()
+            elif fd == self._nudges.fileno():
+                os.eventfd_read(fd)
+        self._ring()
+
+    def _stuck(self) -> bool:
+        """Whether a call waits behind a full backlog. If that lasts, the cause is dropped."""
+        if not self._bells or self._backlog.size_from_peers < BACKLOG_LIMIT_BYTES:
+            self._stalled_since = None
+            return False
+        now = time.monotonic()
+        if self._stalled_since is None or self._stalled_since[0] != self._backlog.taken:
+            self._stalled_since = (self._backlog.taken, now)
+        elif now - self._stalled_since[1] > STALL_SECONDS:
+            peer = self._backlog.write_off_heaviest()
+            log.warning(
+                "disconnecting %r: its payloads pile up unread while a call waits. "
+                "Read events() in another thread or task while you wait.",
+                peer.name,
+            )
+            self._layer.shed(peer)
+        return True
+
+    def _close_nudges(self) -> None:
+        with self.lock:
+            self._nudges.close()
+
+
+class _Deadline:
+    def __init__(self, timeout: float | None, expired: Callable[[], Exception]) -> None:
+        if timeout is not None and not timeout >= 0:
+            raise InvalidArgumentError(f"a timeout must be 0 or more seconds, not {timeout}")
+        self._end = time.monotonic() + (float("inf") if timeout is None else timeout)
+        self._expired = expired
+
+    def remaining(self) -> float:
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise self._expired()
+        return min(left, _LONGEST_SLEEP)
+
+
+class Events:
+    """Events in order, for ``for`` and ``async for``. It ends when its source is closed.
+
+    After a timeout, an interrupt or a cancellation it can be used again, and
+    nothing is lost. Among several readers, each event goes to one.
+    """
+
+    def __init__(self, owner: object, dispatcher: Dispatcher, timeout: float | None) -> None:
+        self._owner = owner
+        self._dispatcher = dispatcher
+        self._timeout = timeout
+
+    def __iter__(self) -> "Events":
+        return self
+
+    def __aiter__(self) -> "Events":
+        return self
+
+    def __next__(self) -> Event:
+        hand: list[Event] = []
+        try:
+            if self._dispatcher.wait(lambda: self._dispatcher.take(hand), self._timeout, _silence):
+                return hand[0]
+        except BaseException:
+            self._dispatcher.put_back(hand)
+            raise
+        raise StopIteration
+
+    async def __anext__(self) -> Event:
+        hand: list[Event] = []
+        source = self._dispatcher
+        try:
+            if await source.wait_async(lambda: source.take(hand), self._timeout, _silence):
+                return hand[0]
+        except BaseException:
+            source.put_back(hand)
+            raise
+        raise StopAsyncIteration
+
+
+def _silence() -> Exception:
+    return TimedOutError("no event came in time")
+
+
+_running: weakref.WeakSet[Dispatcher] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Lets peers know, and ends every callback before the interpreter goes."""
+    dispatchers = list(_running)
+    for dispatcher in dispatchers:
+        dispatcher.stop()
+    for dispatcher in dispatchers:
+        dispatcher.wait(dispatcher.finished)

@@ -1,0 +1,307 @@
+"""All of a connection manager that never waits, and so serves threads and tasks alike."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from . import _arguments, _native
+from ._arguments import Data, Descriptor, PathName
+from ._dispatch import Dispatcher, Events
+from ._errors import (
+    ClosedError,
+    InvalidArgumentError,
+    InvalidStateError,
+    NighError,
+    NotConnectedError,
+    QueueFullError,
+    UnknownIDError,
+)
+from ._events import Offer, Question, Result, Sent
+from ._model import Medium, PayloadKind, Peer, Status, Strategy
+from ._reader import PipeReader
+from ._transfer import Ledger, Outcome, Transfer
+
+Peers = Peer | Iterable[Peer]
+Attempt = Callable[[], Transfer | None]
+
+
+class _Connections(Ledger):
+    """What the dispatching thread holds, so that it does not keep the manager alive."""
+
+    native: _native.Manager
+
+    def shed(self, peer: Peer) -> None:
+        with contextlib.suppress(NotConnectedError):
+            self.native.call("disconnect", peer.id)
+
+
+class BaseManager:
+    """One endpoint of one service: it advertises, discovers, connects and transfers."""
+
+    def __init__(
+        self,
+        service_id: str,
+        strategy: Strategy = Strategy.CLUSTER,
+        *,
+        port: int = 0,
+        interfaces: str | Iterable[str] | None = None,
+        mediums: Medium | None = None,
+        keep_alive: tuple[float, float] | None = None,
+        decision_timeout: float | None = None,
+    ) -> None:
+        """Nothing is sent until it advertises, discovers or requests.
+
+        Args:
+            service_id: Must equal the peer's exactly, letter case included.
+            strategy: Must equal the peer's too.
+            port: A fixed TCP port, which also admits peers from beyond the local links.
+            interfaces: Patterns such as "wlan0", "en*" and "!docker*". The default is
+                NIGH_INTERFACES, or else all.
+            mediums: The default is NIGH_MEDIUMS, or else all.
+            keep_alive: The interval and the timeout, in seconds. The default is (5, 30).
+            decision_timeout: Seconds for both sides to accept, and for an offer to get
+                its destination. The default is 120.
+        """
+        if not isinstance(strategy, Strategy):
+            raise InvalidArgumentError(f"{strategy!r} is not a strategy: use a nigh.Strategy")
+        service = _arguments.string(service_id, "a service ID")
+        settings = list(_settings(port, interfaces, mediums, keep_alive, decision_timeout))
+        self._ledger = _Connections()
+        self._dispatcher = Dispatcher(self)
+        with self._dispatcher.starting(self._ledger) as context:
+            self._native = self._ledger.native = _native.Manager(
+                context, service, strategy, settings, self._dispatcher.deliver
+            )
+
+    @property
+    def closed(self) -> bool:
+        """Whether it was closed."""
+        return self._dispatcher.closed
+
+    def events(self, timeout: float | None = None) -> Events:
+        """The events, until the manager is closed.
+
+        Raises `TimedOutError` whenever `timeout` seconds pass without one.
+        """
+        return Events(self, self._dispatcher, timeout)
+
+    def start_advertising(self, info: Data = b"") -> None:
+        """Makes this side visible. Anyone nearby can read `info`; by default, the host name."""
+        self._call("start_advertising", *_sized(info))
+
+    def stop_advertising(self) -> None:
+        """Stops advertising, if it was. Connections and attempts carry on."""
+        self._call("stop_advertising")
+
+    def start_discovery(self) -> None:
+        """Looks for advertisers, forgetting those found before."""
+        self._call("start_discovery")
+
+    def stop_discovery(self) -> None:
+        """Stops looking, if it was. The peers found so far can still be requested."""
+        self._call("stop_discovery")
+
+    def request(self, peer: Peer, info: Data = b"", *, timeout: float | None = None) -> bool:
+        """Asks a found peer to connect. `timeout` bounds the whole attempt.
+
+        Returns False if the peer was lost, or is already requested or connected.
+        """
+        gone = (UnknownIDError, InvalidStateError)
+        return self._try(gone, "request", _peer_id(peer), *_sized(info), _time_limit(timeout))
+
+    def request_address(
+        self, address: str, info: Data = b"", *, timeout: float | None = None
+    ) -> Peer:
+        """As `request`, by numeric address: "192.0.2.7:4000" or "[fe80::7%wlan0]:4000"."""
+        arguments = _arguments.string(address, "an address"), *_sized(info), _time_limit(timeout)
+        with self._calling():
+            return Peer(self._native.call_for_id("request_address", *arguments))
+
+    def accept(self, question: Question | int) -> bool:
+        """Says yes to a `Request` or a `Verify`. Returns False if the question is void."""
+        return self._try(UnknownIDError, "accept", _question_id(question))
+
+    def reject(self, question: Question | int) -> bool:
+        """Says no to a `Request` or a `Verify`. Returns False if the question is void."""
+        return self._try(UnknownIDError, "reject", _question_id(question))
+
+    def disconnect(self, peer: Peer) -> bool:
+        """Ends a connection or an attempt. Returns False if there was none.
+
+        Queued messages still go out; unfinished files and streams fail.
+        """
+        return self._try(NotConnectedError, "disconnect", _peer_id(peer))
+
+    def disconnect_all(self) -> None:
+        """As `disconnect`, for every connection and attempt."""
+        self._call("disconnect_all")
+
+    def connected_peers(self) -> list[Peer]:
+        """The peers that are connected now."""
+        with self._calling(), self._dispatcher.lock:
+            known = self._ledger.connected
+            return [known[peer] for peer in self._native.connected_peers() if peer in known]
+
+    def receive_into_directory(
+        self, offer: Offer | int, directory: PathName, name: str | None = None
+    ) -> bool:
+        """Saves an offer in an existing directory. Returns False if the offer has ended.
+
+        It takes the offer's folder and name, or else `name`. It appears only when
+        whole, and never replaces a file.
+        """
+        where = _arguments.path(directory), _arguments.optional_string(name, "a name")
+        return self._try(UnknownIDError, "receive_into_directory", _payload_id(offer), *where)
+
+    def receive_into_fd(self, offer: Offer | int, file: Descriptor) -> bool:
+        """Writes an offer to a file, pipe or socket. Returns False if the offer has ended."""
+        fd = _arguments.descriptor(file)
+        return self._try(UnknownIDError, "receive_into_fd", _payload_id(offer), fd)
+
+    def transfer(self, offer: Offer) -> Transfer:
+        """The transfer of an offer, to wait for its result."""
+        self._dispatcher.check_process()
+        with self._dispatcher.lock:
+            outcome = self._ledger.offers.get(offer)
+        if outcome is None:
+            raise InvalidArgumentError("that is not an offer from this manager's events")
+        return Transfer(self._dispatcher, outcome, self.cancel)
+
+    def cancel(self, payload: Transfer | Offer | int, peer: Peer | None = None) -> bool:
+        """Cancels a payload or refuses an offer. Returns False if it had already ended."""
+        if isinstance(payload, Transfer):
+            return payload.cancel(peer)
+        only = 0 if peer is None else _peer_id(peer)
+        return self._try(UnknownIDError, "cancel", _payload_id(payload), only)
+
+    @contextlib.contextmanager
+    def _calling(self) -> Iterator[None]:
+        self._dispatcher.check_open()
+        try:
+            yield
+        except NighError:
+            self._dispatcher.check_open()  # Another thread may have closed it meanwhile.
+            raise
+
+    def _call(self, name: str, *arguments: object) -> None:
+        with self._calling():
+            self._native.call(name, *arguments)
+
+    def _try(
+        self, stale: type[NighError] | tuple[type[NighError], ...], name: str, *arguments: object
+    ) -> bool:
+        """Makes a call that a peer's timing can void, which must not end the program."""
+        try:
+            self._call(name, *arguments)
+        except ClosedError:
+            raise
+        except stale:
+            return False
+        return True
+
+    def _pipe(self, offer: Offer) -> PipeReader:
+        transfer = self.transfer(offer)
+        read_end, write_end = os.pipe()
+        try:
+            self.receive_into_fd(offer, write_end)
+        except BaseException:
+            os.close(read_end)
+            raise
+        finally:
+            os.close(write_end)
+        return PipeReader(self._dispatcher, transfer, read_end)
+
+    def _bytes_attempt(self, peers: Peers, data: Data) -> Attempt:
+        return self._attempt(peers, PayloadKind.BYTES, "send_bytes", *_sized(data))
+
+    def _stream_attempt(self, peers: Peers, source: Descriptor) -> Attempt:
+        fd = _arguments.descriptor(source)
+        return self._attempt(peers, PayloadKind.STREAM, "send_stream", fd)
+
+    def _file_attempt(
+        self, peers: Peers, file: PathName | Descriptor, name: str | None, folder: str | None
+    ) -> Attempt:
+        labels = (
+            _arguments.optional_string(name, "a name"),
+            _arguments.optional_string(folder, "a folder"),
+        )
+        if isinstance(file, str | bytes | os.PathLike):
+            path = _arguments.path(file)
+            return self._attempt(peers, PayloadKind.FILE, "send_file", path, *labels)
+        fd = _arguments.descriptor(file)
+        return self._attempt(peers, PayloadKind.FILE, "send_file_fd", fd, *labels)
+
+    def _attempt(self, peers: Peers, kind: PayloadKind, name: str, *arguments: object) -> Attempt:
+        """A send that can be tried until there is room for it."""
+        group = [peers] if isinstance(peers, Peer) else list(dict.fromkeys(peers))
+        ids = [_peer_id(peer) for peer in group]
+
+        def start() -> Outcome:
+            if not group:
+                return Outcome(0, 0)
+            try:
+                return self._ledger.open(self._native.send(name, ids, *arguments), len(ids))
+            except NotConnectedError as error:
+                if not any(map(self._ledger.ever_connected, group)):
+                    raise
+                gone = Status.NOT_CONNECTED
+                results: list[Result] = [Sent(peer, 0, kind, gone, 0, str(error)) for peer in group]
+                return Outcome(0, len(group), results)
+
+        def attempt() -> Transfer | None:
+            try:
+                # The lock keeps the result back until the ledger knows the payload.
+                with self._calling(), self._dispatcher.lock:
+                    return Transfer(self._dispatcher, start(), self.cancel)
+            except QueueFullError:
+                return None
+
+        return attempt
+
+
+def _settings(
+    port: int,
+    interfaces: str | Iterable[str] | None,
+    mediums: Medium | None,
+    keep_alive: tuple[float, float] | None,
+    decision_timeout: float | None,
+) -> Iterator[tuple[object, ...]]:
+    yield "set_port", _arguments.unsigned(port, 16, "a port")
+    if interfaces is not None:
+        patterns = [interfaces] if isinstance(interfaces, str) else list(interfaces)
+        if not patterns:
+            raise InvalidArgumentError("no interface is named: name one, or pass None for all")
+        for pattern in patterns:
+            yield "add_interface", _arguments.string(pattern, "an interface")
+    if mediums is not None:
+        yield "set_mediums", _arguments.unsigned(mediums, 32, "a set of mediums")
+    if keep_alive is not None:
+        interval, timeout = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
+        yield "set_keep_alive", interval, timeout
+    if decision_timeout is not None:
+        yield "set_decision_timeout", _time_limit(decision_timeout)
+
+
+def _sized(value: Data) -> tuple[bytes, int]:
+    data = _arguments.data(value)
+    return data, len(data)
+
+
+def _time_limit(timeout: float | None) -> int:
+    return 0 if timeout is None else _arguments.milliseconds(timeout, "a timeout")
+
+
+def _peer_id(peer: Peer) -> int:
+    if not isinstance(peer, Peer):
+        raise TypeError(f"expected a Peer, such as event.peer, not {type(peer).__name__}")
+    return _arguments.unsigned(peer.id, 64, "a peer's id")
+
+
+def _question_id(question: Question | int) -> int:
+    number = question.question if isinstance(question, Question) else question
+    return _arguments.unsigned(number, 64, "a question's id")
+
+
+def _payload_id(payload: Offer | int) -> int:
+    number = payload.payload if isinstance(payload, Offer) else payload
+    return _arguments.unsigned(number, 64, "a payload's id")

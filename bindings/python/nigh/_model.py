@@ -1,0 +1,109 @@
+"""The values that calls and events share. The numbers are those of nigh.h."""
+
+import enum
+from dataclasses import dataclass, field
+
+LIMIT_ADVERTISED_INFO = 131
+LIMIT_REQUEST_INFO = 4096
+LIMIT_MESSAGE = 1047552
+
+
+class _OpenEnum(enum.IntEnum):
+    """A newer library may report a value that has no name here."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> "_OpenEnum | None":
+        if not isinstance(value, int):
+            return None
+        member = int.__new__(cls, value)
+        member._name_ = f"UNKNOWN_{value}"
+        member._value_ = value
+        return member
+
+
+class Status(_OpenEnum):
+    """The result of a call or of a payload."""
+
+    OK = 0
+    INVALID_ARGUMENT = 1
+    INVALID_STATE = 2
+    UNKNOWN_ID = 3
+    BUSY = 4
+    FULL = 5
+    TOO_LARGE = 6
+    NOT_CONNECTED = 7
+    STRATEGY = 8
+    UNAVAILABLE = 9
+    ADDRESS_IN_USE = 10
+    IO = 11
+    NO_SPACE = 12
+    CANCELED = 13
+    PEER_FAILED = 14
+    PROTOCOL = 15
+    TIMED_OUT = 16
+    FORKED = 17
+    EXHAUSTED = 18
+
+
+class Strategy(enum.IntEnum):
+    """Who may connect to whom. Peers find each other only under the same strategy."""
+
+    STAR = 1
+    CLUSTER = 2
+    POINT_TO_POINT = 3
+
+
+class Medium(enum.IntFlag):
+    """What carries a connection. Combine several with ``|``."""
+
+    LAN = 1
+
+
+class Cipher(_OpenEnum):
+    """What protects a connection."""
+
+    AES_256_CBC_HMAC = 1
+
+
+class PayloadKind(_OpenEnum):
+    """A message, a file of known size, or bytes of unknown length."""
+
+    BYTES = 1
+    FILE = 2
+    STREAM = 3
+
+
+class Reason(_OpenEnum):
+    """Why a connection, or an attempt at one, ended."""
+
+    CLOSED = 1
+    """This side disconnected."""
+    LEFT = 2
+    """The peer disconnected."""
+    DECLINED = 3
+    """This side said no."""
+    REJECTED = 4
+    """The peer said no."""
+    LOST = 5
+    """The link broke."""
+    TIMED_OUT = 6
+    """The peer fell silent, or nobody answered in time."""
+    PROTOCOL_ERROR = 7
+    """The peer sent something invalid or tampered with."""
+    UNREACHABLE = 8
+    """No address of the peer took the call."""
+    REFUSED = 9
+    """The peer hung up on the request: it may be busy."""
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another device. Two are equal if their ids are; the rest is the peer's own claim."""
+
+    id: int
+    endpoint: str = field(default="", compare=False)
+    """Its endpoint ID. Empty if it was dialled by address."""
+    name: str = field(default="", compare=False)
+    """``info`` as printable text."""
+    info: bytes = field(default=b"", compare=False)
+    """The context bytes of its advertisement or request."""

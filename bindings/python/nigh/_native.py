@@ -1,0 +1,227 @@
+"""The C API with Python values going in and coming out. No ctypes value leaves here."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import byref, c_size_t, c_uint64, c_void_p, create_string_buffer, string_at
+from pathlib import Path
+from typing import Any
+
+from . import _abi, _arguments, _events
+from ._abi import EventType, LogLevel, library
+from ._errors import error_for
+from ._model import Cipher, Medium, PayloadKind, Peer, Reason, Status
+
+log = logging.getLogger("nigh")
+
+_LOG_LEVELS = {
+    LogLevel.DEBUG: logging.DEBUG,
+    LogLevel.INFO: logging.INFO,
+    LogLevel.WARNING: logging.WARNING,
+    LogLevel.ERROR: logging.ERROR,
+}
+
+
+def _text(value: bytes) -> str:
+    return value.decode(errors="replace")
+
+
+def _call(name: str, *arguments: object) -> None:
+    if status := getattr(library(), name)(*arguments):
+        raise error_for(Status(status), _text(library().nigh_last_error()))
+
+
+def version() -> str:
+    """The version of the loaded library, such as "0.1.0"."""
+    return _text(library().nigh_version())
+
+
+def service_type(service_id: str) -> str:
+    """The DNS-SD type of a service ID, which an iOS app must list under NSBonjourServices."""
+    buffer = create_string_buffer(64)
+    _call("nigh_service_type", _arguments.string(service_id, "a service ID"), buffer, len(buffer))
+    return _text(buffer.value)
+
+
+def _length(value: int) -> int | None:
+    return None if value < 0 else value
+
+
+def _copy(event: Any) -> _events.Event | None:
+    """Copies a borrowed event. One of a kind that is newer than this code gives None."""
+    match event.type:
+        case EventType.ADVERTISING:
+            body = event.as_.advertising
+            return _events.Advertising(_text(body.endpoint), Medium(body.medium), body.port)
+        case EventType.MEDIUM_ERROR:
+            body = event.as_.medium_error
+            return _events.MediumError(
+                Medium(body.medium), Status(body.status), _text(body.message)
+            )
+    if not event.peer:
+        return None
+    peer = event.peer[0]
+    info = string_at(peer.info, peer.info_len)
+    return _copy_about(Peer(peer.id, _text(peer.endpoint), _text(peer.name), info), event)
+
+
+def _copy_about(peer: Peer, event: Any) -> _events.PeerEvent | None:
+    match kind := event.type:
+        case EventType.MESSAGE:
+            body = event.as_.message
+            return _events.Message(peer, string_at(body.data, body.len), body.payload)
+        case EventType.SENT | EventType.RECEIVED:
+            body = event.as_.result
+            return (_events.Sent if kind == EventType.SENT else _events.Received)(
+                peer,
+                body.payload,
+                PayloadKind(body.kind),
+                Status(body.status),
+                body.done,
+                _text(body.message),
+                Path(os.fsdecode(body.path)) if body.path else None,
+            )
+        case EventType.PROGRESS:
+            body = event.as_.progress
+            return _events.Progress(
+                peer, body.payload, body.done, _length(body.total), bool(body.incoming)
+            )
+        case EventType.OFFER:
+            body = event.as_.offer
+            return _events.Offer(
+                peer,
+                body.payload,
+                PayloadKind(body.kind),
+                _text(body.name),
+                _text(body.folder),
+                _length(body.size),
+                body.modified_ms or None,
+                body.wire_id,
+            )
+        case EventType.READY:
+            return _events.Ready(peer)
+        case EventType.PEER_FOUND:
+            return _events.PeerFound(peer)
+        case EventType.PEER_LOST:
+            return _events.PeerLost(peer)
+        case EventType.REQUEST:
+            return _events.Request(peer, event.as_.request.question)
+        case EventType.VERIFY:
+            body = event.as_.verify
+            return _events.Verify(
+                peer,
+                body.question,
+                _text(body.code),
+                _text(body.token),
+                _text(body.fingerprint),
+                string_at(body.raw_token, body.raw_token_len),
+                bool(body.incoming),
+                bool(body.suspect),
+            )
+        case EventType.CONNECTED:
+            body = event.as_.connected
+            return _events.Connected(peer, Medium(body.medium), Cipher(body.cipher))
+        case EventType.CONNECTION_FAILED | EventType.DISCONNECTED:
+            body = event.as_.ended
+            connected = kind == EventType.DISCONNECTED
+            return (_events.Disconnected if connected else _events.ConnectionFailed)(
+                peer, Reason(body.reason), _text(body.message)
+            )
+    return None
+
+
+def _write_log(level: LogLevel, message: bytes, _user: object) -> None:
+    log.log(_LOG_LEVELS.get(level, logging.DEBUG), "%s", _text(message))
+
+
+_log_handler = _abi.nigh_log_fn(_write_log)
+
+
+class Context:
+    """A nigh_context, with all that was made in it."""
+
+    def __init__(self) -> None:
+        self._handle = c_void_p()
+        self._children: list[Manager] = []
+        self._log_level: LogLevel | None = None
+        _call("nigh_context_new", byref(self._handle))
+        self.fd: int = library().nigh_fd(self._handle)
+
+    def follow_log_level(self) -> None:
+        """Has the library log just what `logging` would show."""
+        shown = (ours for ours, theirs in _LOG_LEVELS.items() if log.isEnabledFor(theirs))
+        level = next(shown, LogLevel.ERROR)
+        if level != self._log_level:
+            _call("nigh_set_log_handler", self._handle, level, _log_handler, None, None)
+            self._log_level = level
+
+    def dispatch(self) -> None:
+        _call("nigh_dispatch", self._handle, 0)
+
+    def free(self) -> None:
+        library().nigh_context_free(self._handle)
+        while self._children:
+            self._children.pop().free()
+
+
+@contextmanager
+def _options(settings: Sequence[tuple[Any, ...]]) -> Iterator[c_void_p]:
+    handle = c_void_p()
+    _call("nigh_options_new", byref(handle))
+    try:
+        for setter, *values in settings:
+            _call(f"nigh_options_{setter}", handle, *values)
+        yield handle
+    finally:
+        library().nigh_options_free(handle)
+
+
+class Manager:
+    """A nigh_manager. Its context frees it, and keeps its trampoline alive until then."""
+
+    def __init__(
+        self,
+        context: Context,
+        service_id: bytes,
+        strategy: int,
+        settings: Sequence[tuple[Any, ...]],
+        deliver: Callable[[_events.Event], None],
+    ) -> None:
+        """Each of `settings` is the ending of a nigh_options_ function, then its values."""
+
+        def trampoline(borrowed: Any, _user: object) -> None:
+            if event := _copy(borrowed[0]):
+                deliver(event)
+
+        self._handle = c_void_p()
+        self._trampoline = _abi.nigh_event_fn(trampoline)
+        with _options(settings) as options:
+            made = byref(self._handle)
+            _call("nigh_manager_new", context._handle, service_id, strategy, options, made)
+        context._children.append(self)
+        self.call("set_handler", self._trampoline, None, None)
+
+    def call(self, name: str, *arguments: object) -> None:
+        """Calls the nigh_manager_ function with this ending."""
+        _call(f"nigh_manager_{name}", self._handle, *arguments)
+
+    def call_for_id(self, name: str, *arguments: object) -> int:
+        """As `call`, for a function whose last argument takes a new id."""
+        made = c_uint64()
+        self.call(name, *arguments, byref(made))
+        return made.value
+
+    def send(self, name: str, peers: Sequence[int], *arguments: object) -> int:
+        return self.call_for_id(name, (c_uint64 * len(peers))(*peers), len(peers), *arguments)
+
+    def connected_peers(self) -> list[int]:
+        count = c_size_t()
+        while True:
+            ids = (c_uint64 * count.value)()
+            self.call("connected_peers", ids, len(ids), byref(count))
+            if count.value <= len(ids):
+                return ids[: count.value]
+
+    def free(self) -> None:
+        library().nigh_manager_free(self._handle)
