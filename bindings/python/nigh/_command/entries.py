@@ -1,0 +1,46 @@
+"""The files that a path on the command line stands for."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    folder: str | None
+    """Where the receiver should put it."""
+
+
+@dataclass(frozen=True)
+class Unsendable:
+    path: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class EmptyFolder:
+    path: str
+
+
+def entries(path: str) -> Iterator[File | Unsendable | EmptyFolder]:
+    """Walks `path` in order of name. A link to a folder is followed only if it is `path`."""
+    stack: list[tuple[str, str | None]] = [(path, None)]
+    while stack:
+        path, folder = stack.pop()
+        try:
+            mode = os.stat(path).st_mode
+            if stat.S_ISREG(mode):
+                yield File(path, folder)
+            elif not stat.S_ISDIR(mode):
+                yield Unsendable(path, "it is not a file or a folder; pipe it to `nigh send -`")
+            elif folder is not None and os.path.islink(path):
+                yield Unsendable(path, "it is a link to a folder; name it to have it sent")
+            elif names := sorted(os.listdir(path), reverse=True):
+                inner = os.path.join(folder or "", os.path.basename(os.path.abspath(path)))
+                stack += ((os.path.join(path, name), inner) for name in names)
+            else:
+                yield EmptyFolder(path)
+        except OSError as error:
+            yield Unsendable(path, error.strerror or str(error))

@@ -1,0 +1,47 @@
+"""Lines of input, read without holding up the event loop."""
+
+import asyncio
+import contextlib
+import os
+import termios
+
+_LONGEST_LINE = 4096
+
+
+class Keyboard:
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        self._pending = b""
+        self.is_terminal = os.isatty(fd)
+
+    def discard_typed(self) -> None:
+        """What a person typed before seeing a question is no answer to it."""
+        if self.is_terminal:
+            self._pending = b""
+            with contextlib.suppress(termios.error):
+                termios.tcflush(self._fd, termios.TCIFLUSH)
+
+    async def line(self) -> str | None:
+        """The next line without the space around it, or None at the end."""
+        while b"\n" not in self._pending and len(self._pending) < _LONGEST_LINE:
+            if not (more := await self._read()):
+                if not self._pending:
+                    return None
+                break
+            self._pending += more
+        line, _, self._pending = self._pending.partition(b"\n")
+        return line.decode("utf-8-sig", errors="replace").strip()
+
+    async def _read(self) -> bytes:
+        loop = asyncio.get_running_loop()
+        readable = asyncio.Event()
+        with contextlib.suppress(PermissionError):  # A file cannot be polled, and never blocks.
+            loop.add_reader(self._fd, readable.set)
+            try:
+                await readable.wait()
+            finally:
+                loop.remove_reader(self._fd)
+        try:
+            return os.read(self._fd, _LONGEST_LINE)
+        except OSError:  # As under nohup, or after the terminal has gone.
+            return b""

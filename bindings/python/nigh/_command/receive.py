@@ -1,0 +1,118 @@
+"""`nigh receive`"""
+
+import dataclasses
+import os
+import posixpath
+
+import nigh
+
+from .common import deadline_after, first_of, next_event, open_manager
+from .exits import Exit, Failure
+from .keyboard import Keyboard
+from .options import Options
+from .report import Report
+from .verifier import Verifier
+
+
+async def receive(options: Options, report: Report) -> Exit:
+    directory = _prepare(options.dir)
+    async with open_manager(options) as manager:
+        manager.start_advertising(options.name)
+        report.note(f"Receiving into {directory}. Ctrl-C stops.")
+        if not options.port:
+            report.note("The port changes with each run, unless --port fixes it.")
+        verifier = Verifier(manager, report, None if options.yes else Keyboard(0))
+        receiver = _Receiver(manager, options, report, verifier, directory)
+        return await first_of(receiver.run(), verifier.run())
+
+
+def _prepare(path: str) -> str:
+    directory = os.path.abspath(os.path.expanduser(path))
+    try:
+        os.makedirs(directory, exist_ok=True)
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise Failure(f"cannot save into {directory}: {cause}. Choose another --dir.") from None
+    if not os.access(directory, os.W_OK | os.X_OK):
+        raise Failure(f"cannot save into {directory}: it is read-only. Choose another --dir.")
+    return directory
+
+
+class _Receiver:
+    def __init__(
+        self,
+        manager: nigh.AsyncConnectionManager,
+        options: Options,
+        report: Report,
+        verifier: Verifier,
+        directory: str,
+    ) -> None:
+        self._manager = manager
+        self._options = options
+        self._report = report
+        self._verifier = verifier
+        self._directory = directory
+        self._callers: set[nigh.Peer] = set()
+        self._first: nigh.Peer | None = None
+        self._labels: dict[int, str] = {}
+        self._refusals: dict[int, str] = {}
+        self._status = Exit.DONE
+
+    async def run(self) -> Exit:
+        timeout = self._options.timeout
+        deadline = deadline_after(timeout)
+        while event := await next_event(self._manager, None if self._callers else deadline):
+            self._handle(event)
+            if isinstance(event, nigh.Disconnected):
+                if self._options.once and event.peer == self._first:
+                    return self._status
+                deadline = deadline_after(timeout)
+        if self._first is None:
+            raise Failure(f"nobody connected within {timeout:g} s", Exit.NOBODY)
+        return self._status
+
+    def _handle(self, event: nigh.Event) -> None:
+        match event:
+            case nigh.Request(peer=peer):
+                self._callers.add(peer)
+                taken = self._options.once and self._first is not None
+                (self._manager.reject if taken else self._manager.accept)(event)
+            case nigh.Verify():
+                self._verifier.observe(event)
+            case nigh.Connected(peer=peer):
+                self._report.event(event)
+                self._admit(peer)
+            case nigh.Offer():
+                self._save(event)
+            case nigh.Progress(payload=payload):
+                self._report.event(event, self._labels.get(payload, ""))
+            case nigh.Received(payload=payload):
+                if cause := self._refusals.pop(payload, None):
+                    event = dataclasses.replace(event, message=cause)
+                self._report.event(event, self._labels.pop(payload, "a payload"))
+                if not event.ok:
+                    self._status = Exit.FAILED
+            case nigh.Ended(peer=peer, reason=reason):
+                self._callers.discard(peer)
+                self._verifier.observe(event)
+                self._report.event(event)
+                broke = reason not in (nigh.Reason.LEFT, nigh.Reason.CLOSED)
+                if broke and isinstance(event, nigh.Disconnected):
+                    self._status = Exit.FAILED
+            case _:
+                self._report.event(event)
+
+    def _admit(self, peer: nigh.Peer) -> None:
+        self._first = self._first or peer
+        if self._options.once:
+            self._manager.stop_advertising()
+            for other in self._callers - {self._first}:
+                self._manager.disconnect(other)
+
+    def _save(self, offer: nigh.Offer) -> None:
+        self._labels[offer.payload] = posixpath.join(offer.folder, offer.name)
+        try:
+            self._manager.receive_into_directory(offer, self._directory)
+        except nigh.NighError as error:
+            self._refusals[offer.payload] = str(error)
+            self._manager.cancel(offer)

@@ -1,0 +1,125 @@
+"""What the verbs have to tell, and its form for scripts."""
+
+import base64
+import json
+import sys
+from typing import Protocol
+
+import nigh
+
+from .options import spelling
+from .text import printable
+
+MDNS_PORT = 5353
+REFUSALS = (nigh.Reason.DECLINED, nigh.Reason.REJECTED)
+
+
+class Report(Protocol):
+    for_people: bool
+
+    def event(self, event: nigh.Event, label: str = "") -> None:
+        """Shows an event. `label` names its payload."""
+
+    def failure(self, message: str) -> None:
+        """Shows an error that is not an event."""
+
+    def warning(self, message: str) -> None:
+        """Writes to stderr."""
+
+    def note(self, message: str) -> None:
+        """Tells a person what is going on."""
+
+    def prompt(self, question: str | None) -> None:
+        """Keeps a question in view, or ends it."""
+
+    def close(self) -> None:
+        """Leaves the terminal as it was."""
+
+
+class JSONReport:
+    """One flushed object a line, in ASCII, so that no text of a peer can act on a terminal."""
+
+    for_people = False
+
+    def event(self, event: nigh.Event, label: str = "") -> None:
+        if isinstance(event, nigh.MediumError):
+            self.warning(event.message)
+        elif described := _describe(event, label):
+            name, fields = described
+            peer = (
+                {"endpoint": event.peer.endpoint, "name": event.peer.name}
+                if isinstance(event, nigh.PeerEvent)
+                else {}
+            )
+            print(json.dumps({"event": name, **peer, **fields}), flush=True)
+
+    def failure(self, message: str) -> None:
+        print(json.dumps({"event": "failed", "error": message}), flush=True)
+
+    def warning(self, message: str) -> None:
+        print(f"nigh: {printable(message)}", file=sys.stderr, flush=True)
+
+    def note(self, message: str) -> None:
+        pass
+
+    def prompt(self, question: str | None) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | None:
+    match event:
+        case nigh.Advertising(endpoint=endpoint, medium=medium, port=port):
+            return "advertising", {
+                "endpoint": endpoint,
+                "medium": spelling(medium),
+                "port": port,
+                "firewall": [f"{MDNS_PORT}/udp", f"{port}/tcp"],
+            }
+        case nigh.PeerFound():
+            return "found", {}
+        case nigh.PeerLost():
+            return "lost", {}
+        case nigh.Verify():
+            return "verify", {
+                "code": event.code,
+                "token": event.token,
+                "fingerprint": event.fingerprint,
+                "remembered": False,
+                "suspect": event.suspect,
+            }
+        case nigh.Connected(medium=medium, cipher=cipher):
+            return "connected", {"medium": spelling(medium), "cipher": spelling(cipher)}
+        case nigh.Disconnected(reason=reason, message=message):
+            return "disconnected", {"reason": spelling(reason), "message": message}
+        case nigh.ConnectionFailed(reason=reason, message=message) if reason in REFUSALS:
+            return "rejected", {"reason": spelling(reason), "message": message}
+        case nigh.ConnectionFailed(reason=reason, message=message):
+            return "failed", {"reason": spelling(reason), "error": message}
+        case nigh.Progress(payload=payload, done=done, total=total):
+            return "progress", {"payload": payload, "done": done, "total": total}
+        case nigh.Message(payload=payload, data=data):
+            fields = {"payload": payload, "kind": "bytes", "size": len(data)}
+            return "received", {**fields, **_content(data)}
+        case nigh.Result():
+            return _describe_result(event, label)
+    return None
+
+
+def _content(data: bytes) -> dict[str, str]:
+    try:
+        return {"text": data.decode()}
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}
+
+
+def _describe_result(result: nigh.Result, label: str) -> tuple[str, dict[str, object]]:
+    fields = {"payload": result.payload, "kind": result.kind.name.lower()}
+    if not result.ok:
+        return "failed", {**fields, "done": result.done, "error": f"{label}: {result.message}"}
+    if isinstance(result, nigh.Received):
+        return "received", {**fields, "size": result.done, "path": str(result.path)}
+    source = {"path": label} if result.kind is nigh.PayloadKind.FILE else {}
+    return "sent", {**fields, "size": result.done, **source, "confirmed": False}

@@ -1,0 +1,23 @@
+"""`nigh scan`"""
+
+import nigh
+
+from .common import deadline_after, next_event, open_manager
+from .exits import Exit
+from .options import Options
+from .report import Report
+from .search import nobody_found
+
+
+async def scan(options: Options, report: Report) -> Exit:
+    found = False
+    async with open_manager(options) as manager:
+        manager.start_discovery()
+        report.note(f"Looking for receivers of {options.service}. Ctrl-C stops.")
+        deadline = deadline_after(options.timeout)
+        while event := await next_event(manager, deadline):
+            found |= isinstance(event, nigh.PeerFound)
+            report.event(event)
+    if not found:
+        raise nobody_found("nobody was found")
+    return Exit.DONE

@@ -1,0 +1,188 @@
+"""The report for people. Only this file imports rich."""
+
+import os
+import sys
+import time
+
+from rich import progress
+from rich.console import Console
+from rich.control import Control
+from rich.filesize import decimal
+from rich.segment import ControlType
+from rich.table import Column
+from rich.text import Text
+
+import nigh
+
+from .digits import large
+from .options import spelling
+from .report import MDNS_PORT
+from .text import printable, title
+
+_REFRESH_SECONDS = 0.1
+_CLEAR_LINE = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit on the spot.
+
+
+class _Bars:
+    """A bar for each payload under way. They are gone from the screen when there is none."""
+
+    def __init__(self, console: Console) -> None:
+        name = Column(no_wrap=True, overflow="ellipsis", max_width=28)
+        self._progress = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False, table_column=name),
+            progress.BarColumn(bar_width=None),
+            progress.DownloadColumn(table_column=Column(no_wrap=True)),
+            progress.TransferSpeedColumn(table_column=Column(no_wrap=True)),
+            progress.TimeRemainingColumn(table_column=Column(no_wrap=True)),
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            speed_estimate_period=5,
+            redirect_stdout=False,
+            redirect_stderr=False,
+            disable=not console.is_interactive,
+        )
+        self._tasks: dict[int, progress.TaskID] = {}
+        self._drawn = 0.0
+
+    def update(self, event: nigh.Progress, label: str) -> None:
+        if event.payload not in self._tasks:
+            if event.done == event.total:
+                return
+            self._tasks[event.payload] = self._progress.add_task(
+                printable(os.path.basename(label)), total=event.total, completed=event.done
+            )
+        self._progress.update(self._tasks[event.payload], completed=event.done)
+
+    def draw(self) -> None:
+        if self._tasks and time.monotonic() - self._drawn >= _REFRESH_SECONDS:
+            self._drawn = time.monotonic()
+            self._progress.start()
+            self._progress.refresh()
+
+    def remove(self, payload: int) -> None:
+        if (task := self._tasks.pop(payload, None)) is not None:
+            self._progress.remove_task(task)
+            self._progress.refresh()
+            if not self._tasks:
+                self.hide()
+
+    def hide(self) -> None:
+        if self._progress.live.is_started:
+            self._progress.stop()
+
+
+class Screen:
+    for_people = True
+
+    def __init__(self) -> None:
+        self._out = _Console(soft_wrap=True)
+        # On one terminal, errors must go through the console that draws the bars.
+        shared = sys.stdout.isatty() and sys.stderr.isatty()
+        self._err = self._out if shared else _Console(soft_wrap=True, stderr=True)
+        self._bars = _Bars(self._out)
+        self._question: str | None = None
+
+    def event(self, event: nigh.Event, label: str = "") -> None:
+        match event:
+            case nigh.Advertising(endpoint=endpoint, port=port):
+                self._say(f"Visible as endpoint {endpoint}, on port {port}.")
+                self._say(f"In a firewall, allow UDP {MDNS_PORT} and TCP {port}.", "dim")
+            case nigh.MediumError(message=message):
+                self.warning(message)
+            case nigh.PeerFound(peer=peer):
+                self._say(f"Found {title(peer)}")
+            case nigh.PeerLost(peer=peer):
+                self._say(f"Lost {title(peer)}", "dim")
+            case nigh.Verify():
+                self._show_code(event)
+            case nigh.Connected(peer=peer, medium=medium):
+                self._say(f"Connected to {title(peer)} over {spelling(medium).upper()}.", "green")
+            case nigh.ConnectionFailed(peer=peer, message=message):
+                self.failure(f"not connected to {title(peer)}: {message}")
+            case nigh.Disconnected(peer=peer, reason=nigh.Reason.CLOSED | nigh.Reason.LEFT):
+                self._say(f"Disconnected from {title(peer)}.", "dim")
+            case nigh.Disconnected(peer=peer, message=message):
+                self.failure(f"disconnected from {title(peer)}: {message}")
+            case nigh.Message():
+                self._show_message(event)
+            case nigh.Progress():
+                self._bars.update(event, label)
+                if self._question is None:
+                    self._bars.draw()
+            case nigh.Result():
+                self._show_result(event, label)
+
+    def failure(self, message: str) -> None:
+        self._print(self._err, _line(f"nigh: {message}", "red"))
+
+    def warning(self, message: str) -> None:
+        self._print(self._err, _line(f"nigh: {message}", "yellow"))
+
+    def note(self, message: str) -> None:
+        self._say(message)
+
+    def prompt(self, question: str | None) -> None:
+        self._bars.hide()
+        self._erase_question()
+        self._question = question
+        if question is not None:
+            self._show_question(question)
+
+    def close(self) -> None:
+        self.prompt(None)
+
+    def _show_code(self, event: nigh.Verify) -> None:
+        self._say("")
+        self._say(f"{'Request from' if event.incoming else 'Connecting to'} {title(event.peer)}")
+        self._say("")
+        for row in large(event.code, "#" if self._out.options.ascii_only else "█"):
+            self._say(f"    {row}", "cyan")
+        self._say("")
+        self._say(f"Code {event.code} (Apple devices show {event.token})", "bold")
+        if event.suspect:
+            self._say("Warning: someone may be trying for a matching code.", "bold red")
+            self._say(f"Compare the fingerprint too: {event.fingerprint}", "bold red")
+        else:
+            self._say(f"Fingerprint {event.fingerprint}", "dim")
+
+    def _show_message(self, event: nigh.Message) -> None:
+        # The margin keeps a message from posing as the command's own lines.
+        lines = event.data.decode(errors="backslashreplace").replace("\r\n", "\n").split("\n")
+        self._say(f"Message from {title(event.peer)}:")
+        self._print(self._out, Text("\n".join(f"  > {printable(line)}" for line in lines)))
+
+    def _show_result(self, result: nigh.Result, label: str) -> None:
+        self._bars.remove(result.payload)
+        if not result.ok:
+            self.failure(f"{label}: {result.message}")
+        elif isinstance(result, nigh.Sent):
+            self._say(f"Sent {label} ({decimal(result.done)})")
+        else:
+            self._say(f"Saved {result.path} ({decimal(result.done)})")
+
+    def _say(self, message: str, style: str = "") -> None:
+        self._print(self._out, _line(message, style))
+
+    def _print(self, console: Console, text: Text) -> None:
+        self._erase_question()
+        console.print(text)
+        if self._question is not None and self._out.is_interactive:
+            self._show_question(self._question)
+
+    def _show_question(self, question: str) -> None:
+        self._out.print(_line(question, "bold"), end=" " if self._out.is_interactive else "\n")
+
+    def _erase_question(self) -> None:
+        if self._question is not None and self._out.is_interactive:
+            self._out.control(_CLEAR_LINE)
+
+
+def _line(message: str, style: str) -> Text:
+    """Never a plain string, in which rich would act on markup."""
+    return Text(printable(message), style)

@@ -1,0 +1,199 @@
+"""`nigh send`"""
+
+import asyncio
+import itertools
+import os
+import signal
+import socket
+from collections.abc import Awaitable, Iterator
+from typing import NoReturn
+
+import nigh
+
+from .common import first_of, open_manager
+from .entries import EmptyFolder, File, Unsendable, entries
+from .exits import Exit, Failure
+from .keyboard import Keyboard
+from .options import SEARCH_SECONDS, Options
+from .report import REFUSALS, Report
+from .search import Search
+from .verifier import Verifier
+
+STDIN = "-"
+
+
+async def send(options: Options, report: Report) -> Exit:
+    keyboard = None if options.yes else _keyboard(options)
+    batch = _Batch(options, report)
+    addresses = _resolve(*options.address) if options.address else []
+    async with open_manager(options) as manager:
+        if not addresses:
+            await _request_found(manager, options, report, keyboard)
+        verifier = Verifier(manager, report, keyboard)
+        connecting = _connect(manager, options, report, verifier, addresses)
+        outcome = await first_of(connecting, verifier.run())
+        if isinstance(outcome, nigh.ConnectionFailed):
+            return Exit.REJECTED if outcome.reason in REFUSALS else Exit.FAILED
+        return await first_of(batch.follow(manager), batch.send(manager, outcome.peer))
+
+
+def _keyboard(options: Options) -> Keyboard:
+    if STDIN not in options.paths:
+        return Keyboard(0)
+    try:
+        return Keyboard(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        raise Failure(
+            "stdin carries the data, and there is no terminal to confirm the code on: "
+            "run it in one, or pass --yes",
+            Exit.USAGE,
+        ) from None
+
+
+def _resolve(host: str, port: int) -> list[str]:
+    """The host's addresses, in the numeric form that the library takes."""
+    # No Python handler could run during the lookup, and there is nothing to tidy yet.
+    handlers = {
+        each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not a host name"
+        raise Failure(f"cannot find the address of {host}: {cause}") from None
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    addresses = []
+    for *_, address in found:
+        numeric, _ = socket.getnameinfo(address, socket.NI_NUMERICHOST | socket.NI_NUMERICSERV)
+        addresses.append(f"[{numeric}]:{port}" if ":" in numeric else f"{numeric}:{port}")
+    return list(dict.fromkeys(addresses))
+
+
+async def _request_found(
+    manager: nigh.AsyncConnectionManager,
+    options: Options,
+    report: Report,
+    keyboard: Keyboard | None,
+) -> None:
+    search = Search(manager, report, options.timeout or SEARCH_SECONDS)
+    report.note(f"Looking for receivers of {options.service}.")
+    while True:
+        if options.to is not None:
+            peer = await search.named(options.to)
+        elif keyboard and keyboard.is_terminal and report.for_people:
+            peer = await search.picked(keyboard)
+        else:
+            peer = await search.first()
+        if manager.request(peer, options.name):
+            return manager.stop_discovery()
+        search.forget(peer)
+
+
+async def _connect(
+    manager: nigh.AsyncConnectionManager,
+    options: Options,
+    report: Report,
+    verifier: Verifier,
+    addresses: list[str],
+) -> nigh.Connected | nigh.ConnectionFailed:
+    """Sees the request through, making it to each of `addresses` until one takes the call."""
+    if addresses:
+        manager.request_address(addresses.pop(0), options.name)
+    while True:
+        match event := await anext(manager.events()):
+            case nigh.ConnectionFailed(reason=nigh.Reason.UNREACHABLE) if addresses:
+                manager.request_address(addresses.pop(0), options.name)
+            case nigh.Verify():
+                verifier.observe(event)
+            case nigh.Connected() | nigh.ConnectionFailed():
+                report.prompt(None)
+                report.event(event)
+                return event
+            case nigh.MediumError():
+                report.event(event)
+
+
+class _Batch:
+    """All that one run sends, and whether all of it went."""
+
+    def __init__(self, options: Options, report: Report) -> None:
+        self._texts = options.texts
+        self._report = report
+        self._status = Exit.DONE
+        self._labels: dict[int, str] = {}
+        self._settled = asyncio.Event()
+        self._finished = False
+        # Looking at the first file now spares both people a code for nothing.
+        files = self._walk(options.paths)
+        first = list(itertools.islice(files, 1))
+        if not first and not self._texts:
+            raise Failure("there is nothing to send")
+        self._files = itertools.chain(first, files)
+
+    async def send(self, manager: nigh.AsyncConnectionManager, peer: nigh.Peer) -> NoReturn:
+        try:
+            for text in self._texts:
+                await self._start("the message", manager.send_bytes(peer, text))
+            for file in self._files:
+                if file is None:
+                    await self._start("stdin", manager.send_stream(peer, 0))
+                else:
+                    sending = manager.send_file(peer, file.path, folder=file.folder)
+                    await self._start(file.path, sending)
+        except nigh.NotConnectedError:
+            pass  # The event is on its way to `follow`.
+        else:
+            while self._labels:
+                self._settled.clear()
+                await self._settled.wait()
+            self._finished = manager.disconnect(peer)
+        while True:
+            await asyncio.Event().wait()
+
+    async def follow(self, manager: nigh.AsyncConnectionManager) -> Exit:
+        while True:
+            match event := await anext(manager.events()):
+                case nigh.Progress(payload=payload, incoming=False):
+                    self._report.event(event, self._labels[payload])
+                case nigh.Sent(payload=payload):
+                    self._report.event(event, self._labels.pop(payload))
+                    self._settled.set()
+                    if not event.ok:
+                        self._status = Exit.FAILED
+                case nigh.Offer():
+                    manager.cancel(event)
+                case nigh.Message() | nigh.MediumError():
+                    self._report.event(event)
+                case nigh.Disconnected(reason=reason):
+                    self._report.event(event)
+                    if self._finished and reason is nigh.Reason.CLOSED:
+                        return self._status
+                    raise Failure("the connection ended early: the receiver may not have it all")
+
+    async def _start(self, label: str, sending: Awaitable[nigh.Transfer]) -> None:
+        try:
+            transfer = await sending
+        except (nigh.FileError, nigh.InvalidArgumentError, nigh.TooLargeError) as error:
+            self._skip(label, str(error))
+            return
+        if not transfer.payload:
+            await transfer  # The peer has left, so this raises.
+        self._labels[transfer.payload] = label
+
+    def _walk(self, paths: list[str]) -> Iterator[File | None]:
+        """The files to send, with None for stdin."""
+        for path in paths:
+            for entry in [None] if path == STDIN else entries(path):
+                match entry:
+                    case Unsendable():
+                        self._skip(entry.path, entry.cause)
+                    case EmptyFolder():
+                        self._report.warning(f"leaving out the empty folder {entry.path}")
+                    case _:
+                        yield entry
+
+    def _skip(self, label: str, cause: str) -> None:
+        self._report.failure(f"cannot send {label}: {cause}")
+        self._status = Exit.FAILED
