@@ -13,6 +13,7 @@ let package = Package(
         .target(name: "NighCore"),
         .target(name: "NighWire", dependencies: ["NighCore"]),
         .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
+        .target(name: "NighProtocol", dependencies: ["NighWire", "NighCrypto"]),
 
         .target(name: "NighSystem", dependencies: ["NighCore", "CLinux"]),
 

@@ -10,10 +10,10 @@ package struct EndpointID: Hashable, Sendable, CustomStringConvertible {
         self.bytes = Array(bytes)
     }
 
-    package init(using random: inout some RandomNumberGenerator) {
+    package init(using randomness: Randomness) {
         let alphabet = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789".utf8)
         bytes = (0..<Self.length).map { _ in
-            alphabet[Int.random(in: alphabet.indices, using: &random)]
+            alphabet[randomness.number(in: 0...alphabet.count - 1)]
         }
     }
 

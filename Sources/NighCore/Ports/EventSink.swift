@@ -1,0 +1,28 @@
+/// What the Connections layer tells the application. nigh.h describes each.
+package enum ConnectionEvent: Sendable, Equatable {
+    case advertising(endpoint: String, Medium, port: UInt16?)
+    case found(Peer)
+    case lost(Peer)
+    case request(Peer, QuestionID)
+    case verify(Peer, QuestionID, Verification)
+    case connected(Peer, Medium, Cipher)
+    case connectionFailed(Peer, Disconnection)
+    case disconnected(Peer, Disconnection)
+    case message(Peer, PayloadID, Bytes)
+    case offer(Peer, Offer)
+    case progress(Peer, PayloadProgress)
+    case sent(Peer, PayloadResult)
+    case received(Peer, PayloadResult)
+    case ready(Peer)
+    case mediumError(Medium, NighError)
+}
+
+/// Where events wait for the application. Posting never runs its code.
+package protocol EventSink: AnyObject {
+    /// So many events wait that peers must not be allowed to cause more.
+    var isBehind: Bool { get }
+    /// So many results wait that the application must not be allowed to cause more.
+    var isFullOfResults: Bool { get }
+
+    func post(_ event: ConnectionEvent)
+}

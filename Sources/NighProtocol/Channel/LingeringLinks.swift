@@ -1,0 +1,60 @@
+import NighCore
+
+/// Links whose connection has ended, kept until their last words are out and the peer hangs up.
+/// Closing sooner would reset the link, and could discard those words unread.
+final class LingeringLinks {
+    private let scheduler: Scheduler
+    /// Oldest first.
+    private var entries: [(channel: Channel, alarm: Alarm)] = []
+    var onEmpty: (() -> Void)?
+
+    var isEmpty: Bool { entries.isEmpty }
+
+    init(scheduler: Scheduler) { self.scheduler = scheduler }
+
+    func adopt(_ channel: Channel) {
+        if entries.count >= Limits.lingeringLinks { drop(entries[0].channel) }
+        let alarm = Alarm(on: scheduler) { self.drop(channel) }
+        alarm.set(after: Limits.lingerTime)
+        entries.append((channel, alarm))
+        channel.link.onReady = { ready in
+            if ready.contains(.read), !Self.discardInput(of: channel.link) {
+                return self.drop(channel)
+            }
+            self.flush(channel)
+        }
+        flush(channel)
+    }
+
+    func dropAll() {
+        for entry in entries { drop(entry.channel) }
+    }
+
+    private func flush(_ channel: Channel) {
+        guard (try? channel.pump(nil)) != nil, channel.writeFailure == nil else {
+            return drop(channel)
+        }
+        channel.link.watch(channel.isBacklogged ? [.read, .write] : .read)
+    }
+
+    private func drop(_ channel: Channel) {
+        guard let index = entries.firstIndex(where: { $0.channel === channel }) else { return }
+        entries.remove(at: index).alarm.cancel()
+        channel.link.close()
+        if isEmpty { onEmpty?() }
+    }
+
+    /// Returns whether the link is still open.
+    private static func discardInput(of link: any Link) -> Bool {
+        switch link.read(into: Buffer(capacity: 16 << 10)) {
+        case .moved, .wouldBlock: true
+        case .ended, .failed: false
+        }
+    }
+}
+
+extension Link {
+    fileprivate func read(into buffer: Buffer) -> LinkResult {
+        withExtendedLifetime(buffer) { read(into: buffer.memory) }
+    }
+}

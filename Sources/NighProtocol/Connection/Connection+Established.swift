@@ -1,0 +1,57 @@
+import NighCore
+import NighWire
+
+/// The payloads of one connection, in both directions.
+final class Transfers {
+    let outbox: Outbox
+    let inbox: Inbox
+
+    init(peer: Peer, connection: Connection) {
+        let line = PeerLine(
+            peer: peer, environment: connection.environment,
+            send: { [weak connection] in connection?.send($0) },
+            wake: { [weak connection] in connection?.setNeedsService() })
+        outbox = Outbox(line: line)
+        inbox = Inbox(line: line)
+    }
+}
+
+/// What arrives once both sides have accepted.
+extension Connection {
+    func receive(_ frame: Frame, wasSealed: Bool, transfers: Transfers) throws(ProtocolError) {
+        switch frame {
+        case .keepAlive(let probe):
+            acknowledge(probe)
+        case .disconnection(let notice):
+            peerTookLeave(notice, transfers: transfers)
+        case _ where !wasSealed:
+            throw ProtocolError("the peer sent a frame without encrypting it")
+        case .transfer(let transfer):
+            try receive(transfer, transfers: transfers)
+        case .upgrade(var offer) where offer.event == .pathAvailable:
+            offer.event = .failure
+            send(.upgrade(offer))
+        case .upgrade, .request, .response:
+            break
+        }
+    }
+
+    func acknowledge(_ probe: KeepAliveFrame) {
+        if probe.ack != true { send(.keepAlive(ack: true, number: probe.sequenceNumber ?? 0)) }
+    }
+
+    private func receive(_ frame: PayloadTransferFrame, transfers: Transfers) throws(ProtocolError) {
+        switch (frame.packetType, frame.header, frame.chunk, frame.control) {
+        case (.data, let header?, let chunk?, _):
+            transfers.inbox.receive(chunk, of: header)
+        case (.control, let header?, _, let control?):
+            // The frame does not say which direction it is about.
+            guard let failure = control.failure, let id = header.id else { return }
+            if !transfers.inbox.peerEnded(id, failure) { transfers.outbox.peerEnded(id, failure) }
+        case (.data, _, _, _), (.control, _, _, _):
+            throw ProtocolError("the peer sent a payload frame without its header or body")
+        case (.ack, _, _, _), (.unknown, _, _, _), (nil, _, _, _):
+            break
+        }
+    }
+}

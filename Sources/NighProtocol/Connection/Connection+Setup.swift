@@ -1,0 +1,192 @@
+import NighCore
+import NighCrypto
+import NighWire
+
+/// A finished handshake that waits for both sides to accept.
+struct Decision {
+    enum Local: Equatable {
+        case askedAboutRequest(QuestionID)
+        case askedAboutCode(QuestionID)
+        case accepted
+    }
+
+    let keys: HandshakeKeys
+    var local: Local
+    var peerHasAccepted = false
+}
+
+/// The transitions from the dial to `established`.
+extension Connection {
+    /// The question that waits for the application's answer.
+    var question: QuestionID? {
+        guard case .deciding(let decision) = state else { return nil }
+        return switch decision.local {
+        case .askedAboutRequest(let question), .askedAboutCode(let question): question
+        case .accepted: nil
+        }
+    }
+
+    var isDeciding: Bool {
+        if case .deciding = state { true } else { false }
+    }
+
+    /// Whether this is an unaccepted caller that can work out its code.
+    var callerKnowsCode: Bool {
+        guard case .handshaking(let handshake) = state else { return role == .server && isDeciding }
+        return handshake.hasRevealedCode
+    }
+
+    /// Makes this connection the one that answers the application's request.
+    func adoptRequest(deadline: Instant) {
+        isRequested = true
+        isAnnounced = true
+        attemptDeadline = deadline
+        setNeedsService()
+    }
+
+    /// Whether this connection gives way to the peer's own request. Both sides must come to the
+    /// same answer, so the nonces decide whenever the peer may have seen ours.
+    func yields(toNonce theirs: Int32) -> Bool {
+        switch state {
+        case .dialing, .yielding: true
+        case .handshaking: role == .client && nonce < theirs
+        case .awaitingRequest, .deciding, .established, .closing, .ended: false
+        }
+    }
+
+    func dialed(_ result: Result<any Link, Disconnection>) {
+        guard case .dialing(_, let request) = state else { return }
+        switch result {
+        case .failure(let cause): end(cause)
+        case .success(let link):
+            let channel = attach(link)
+            do throws(ProtocolError) {
+                let (handshake, first) = try Ukey2.client(withCrypto { try environment.makeSecrets() })
+                send(request.frame)
+                channel.send(EncodedMessage(first))
+                begin(handshake)
+            } catch {
+                fail(error)
+            }
+        }
+    }
+
+    func receive(_ bytes: Bytes, wasSealed: Bool) throws(ProtocolError) {
+        switch state {
+        case .awaitingRequest:
+            try receive(ConnectionRequest(decoding: bytes))
+        case .handshaking(var handshake):
+            let step = try handshake.receive(bytes)
+            state = .handshaking(handshake)
+            if let reply = step.reply { channel?.send(EncodedMessage(reply)) }
+            if let keys = step.keys { beginDeciding(keys) }
+        case .deciding(let decision):
+            if let frame = try Frame(decoding: bytes) { try receive(frame, deciding: decision) }
+        case .established(let transfers), .closing(let transfers, _):
+            if let frame = try Frame(decoding: bytes) {
+                try receive(frame, wasSealed: wasSealed, transfers: transfers)
+            }
+        case .dialing, .yielding, .ended:
+            break
+        }
+    }
+
+    func answer(accepting: Bool) {
+        guard case .deciding(var decision) = state else { return }
+        guard accepting else {
+            return end(
+                Disconnection(.declined, "this side rejected the connection"),
+                lastWords: Frame.response(accepting: false).encoded)
+        }
+        switch decision.local {
+        case .askedAboutRequest:
+            askAboutCode(decision.keys, peerHasAccepted: decision.peerHasAccepted)
+        case .askedAboutCode:
+            send(.response(accepting: true))
+            decision.local = .accepted
+            advance(decision)
+        case .accepted:
+            break
+        }
+    }
+
+    private func receive(_ request: ConnectionRequest) throws(ProtocolError) {
+        switch owner?.admit(self, request) {
+        case .success(let admitted):
+            peer = admitted
+            endpoint = request.endpoint
+            nonce = request.nonce
+            keepAlive = request.keepAlive
+            begin(.server(try withCrypto { try environment.makeSecrets() }))
+        case .failure(let refusal): end(refusal)
+        case nil: closeLink()
+        }
+    }
+
+    private func begin(_ handshake: Ukey2) {
+        state = .handshaking(handshake)
+        stepDeadline = environment.now + Limits.handshakeTime
+    }
+
+    private func beginDeciding(_ keys: HandshakeKeys) {
+        guard let peer else { return }
+        stepDeadline = nil
+        guard owner?.finishedHandshake(self) == true else {
+            return end(Disconnection(.refused, "too many requests already wait for an answer"))
+        }
+        guard !isRequested else { return askAboutCode(keys, peerHasAccepted: false) }
+        let question = QuestionID(rawValue: environment.nextID())
+        state = .deciding(Decision(keys: keys, local: .askedAboutRequest(question)))
+        isAnnounced = true
+        environment.events.post(.request(peer, question))
+    }
+
+    private func askAboutCode(_ keys: HandshakeKeys, peerHasAccepted: Bool) {
+        guard let peer else { return }
+        let question = QuestionID(rawValue: environment.nextID())
+        state = .deciding(
+            Decision(keys: keys, local: .askedAboutCode(question), peerHasAccepted: peerHasAccepted))
+        let verification = Verification(
+            rawToken: keys.authentication.exposed, isIncoming: role == .server,
+            isSuspect: owner?.suspectsFishing ?? false)
+        environment.events.post(.verify(peer, question, verification))
+    }
+
+    private func receive(_ frame: Frame, deciding decision: Decision) throws(ProtocolError) {
+        switch frame {
+        case .response(let response) where response.isAcceptance:
+            var decision = decision
+            decision.peerHasAccepted = true
+            peerDisconnectsSafely = response.safeToDisconnectVersion ?? 0 >= 1
+            advance(decision)
+        case .response:
+            end(Disconnection(.rejected, "the peer rejected the connection"))
+        case .disconnection:
+            end(Disconnection(.left, "the peer gave up before both sides had accepted"))
+        case .keepAlive(let probe):
+            acknowledge(probe)
+        case .transfer, .request:
+            throw ProtocolError("the peer sent data before both sides had accepted")
+        case .upgrade:
+            break
+        }
+    }
+
+    private func advance(_ decision: Decision) {
+        state = .deciding(decision)
+        guard decision.local == .accepted, decision.peerHasAccepted, let peer, let channel else {
+            return
+        }
+        do throws(ProtocolError) {
+            let cipher = try withCrypto {
+                try SecureMessageCipher(keys: decision.keys, role: role, pool: environment.pool)
+            }
+            channel.secure(with: cipher)
+            state = .established(Transfers(peer: peer, connection: self))
+            environment.log(.info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")
+            environment.events.post(.connected(peer, channel.link.medium, cipher.kind))
+        } catch {
+            fail(error)
+        }
+    }
+}

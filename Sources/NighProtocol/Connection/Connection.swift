@@ -1,0 +1,243 @@
+import NighCore
+import NighCrypto
+import NighWire
+
+/// What a connection asks of the node that holds it.
+protocol ConnectionOwner: AnyObject {
+    var isAdvertising: Bool { get }
+    var suspectsFishing: Bool { get }
+
+    /// Applies the tie-break and the strategy to an incoming request.
+    func admit(_ connection: Connection, _ request: ConnectionRequest) -> Result<Peer, Disconnection>
+    /// Returns whether there is room for one more attempt to wait on the application.
+    func finishedHandshake(_ connection: Connection) -> Bool
+    /// `lastWords`, if any, is a channel that still has something to say.
+    func connectionEnded(_ connection: Connection, _ cause: Disconnection, lastWords: Channel?)
+}
+
+/// One peer, from the dial or the accepted link to the final event.
+///
+///     dialing ---------+-> handshaking -> deciding -> established -> closing -> ended
+///     awaitingRequest -+        |
+///                               +-> yielding: hung up on, perhaps for a simultaneous request
+///
+/// Every state before `established` can go straight to `ended`. This file drives the link and
+/// the timers; the extensions beside it hold the transitions.
+final class Connection {
+    enum State {
+        case dialing(any Dial, ConnectionRequest)
+        case awaitingRequest
+        case handshaking(Ukey2)
+        case yielding(Disconnection)
+        case deciding(Decision)
+        case established(Transfers)
+        case closing(Transfers, Farewell)
+        case ended
+    }
+
+    let role: Role
+    let environment: Environment
+    weak var owner: (any ConnectionOwner)?
+
+    var state = State.awaitingRequest
+    var channel: Channel?
+    /// Nil until an incoming link has said who it is.
+    var peer: Peer?
+    /// The peer's. Nil if it was dialled by address.
+    var endpoint: EndpointID?
+    /// That of the request, whichever side made it.
+    var nonce: Int32 = 0
+    var keepAlive = KeepAlivePolicy.standard
+    /// Whether the application asked for this connection, even if the peer's dial carries it.
+    var isRequested = false
+    /// Whether the application knows of the attempt, and so is owed its outcome.
+    var isAnnounced = false
+    /// Whether the application has asked to disconnect.
+    var isDismissed = false
+    /// When the attempt as a whole is given up.
+    var attemptDeadline: Instant
+    /// When the current step of the handshake, or the farewell, is given up.
+    var stepDeadline: Instant?
+    var peerDisconnectsSafely = false
+
+    private var keepAlivesSent: UInt32 = 0
+    private var isPaused = false
+    private var isServiceScheduled = false
+    private var alarm: Alarm?
+
+    var transfers: Transfers? {
+        switch state {
+        case .established(let transfers), .closing(let transfers, _): transfers
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .deciding, .ended: nil
+        }
+    }
+
+    private init(role: Role, environment: Environment, owner: any ConnectionOwner) {
+        self.role = role
+        self.environment = environment
+        self.owner = owner
+        attemptDeadline = environment.now + environment.settings.decisionTimeout
+        alarm = Alarm(on: environment.scheduler) { self.ring() }
+        setNeedsService()
+    }
+
+    convenience init(accepting link: any Link, environment: Environment, owner: any ConnectionOwner) {
+        self.init(role: .server, environment: environment, owner: owner)
+        stepDeadline = environment.now + Limits.requestTime
+        attach(link)
+    }
+
+    convenience init(
+        dialing route: any Route, request: ConnectionRequest, environment: Environment,
+        owner: any ConnectionOwner
+    ) {
+        self.init(role: .client, environment: environment, owner: owner)
+        nonce = request.nonce
+        keepAlive = request.keepAlive
+        state = .dialing(route.dial { self.dialed($0) }, request)
+    }
+
+    @discardableResult
+    func attach(_ link: any Link) -> Channel {
+        let channel = Channel(link: link, scheduler: environment.scheduler, pool: environment.pool)
+        self.channel = channel
+        link.onReady = { ready in
+            if ready.contains(.read) { self.read() }
+            self.setNeedsService()
+        }
+        return channel
+    }
+
+    func send(_ frame: Frame) {
+        channel?.send(frame.encoded)
+        setNeedsService()
+    }
+
+    /// Writing is put off until the current call unwinds, so that its frames share one write.
+    func setNeedsService() {
+        guard !isServiceScheduled else { return }
+        isServiceScheduled = true
+        environment.scheduler.soon {
+            self.isServiceScheduled = false
+            self.service()
+        }
+    }
+
+    /// The only way out. With `lastWords`, the link stays open until they are written.
+    func end(_ cause: Disconnection, lastWords: EncodedMessage? = nil) {
+        if case .ended = state { return }
+        if case .dialing(let dial, _) = state { dial.cancel() }
+        if let lastWords { channel?.send(lastWords) }
+        if channel?.isFlushed == true || (lastWords == nil && transfers == nil) { closeLink() }
+        // The owner reads the state to learn how far the connection got.
+        owner?.connectionEnded(self, cause, lastWords: channel.take())
+        state = .ended
+        alarm.take()?.cancel()
+    }
+
+    func closeLink() { channel.take()?.link.close() }
+
+    private func read() {
+        guard let channel else { return }
+        switch channel.read() {
+        case .wouldBlock: break
+        case .ended: linkBroke(nil)
+        case .failed(let cause): linkBroke(cause)
+        case .moved:
+            do throws(ProtocolError) {
+                while self.channel === channel, let frame = try channel.nextFrame() {
+                    try receive(frame.bytes, wasSealed: frame.wasSealed)
+                }
+                guard channel.unsentCount <= Limits.unsentReplies else {
+                    throw ProtocolError("the peer keeps sending without reading the replies")
+                }
+            } catch {
+                fail(error)
+            }
+        }
+    }
+
+    private func service() {
+        pump()
+        if case .closing = state {
+            advanceFarewell()
+        }
+        if let channel {
+            let wasPaused = isPaused
+            isPaused = transfers.map { $0.inbox.isCongested || environment.events.isBehind } ?? false
+            // A pause is this side's doing, so it does not count as the peer's silence.
+            if wasPaused && !isPaused { channel.resetSilence() }
+            var interest: Readiness = isPaused ? [] : .read
+            if channel.isBacklogged { interest.insert(.write) }
+            channel.link.watch(interest)
+        }
+        // Traffic keeps moving the deadlines later. Leaving the alarm early costs one idle ring,
+        // where moving it would cost a system call for each frame.
+        if let alarm, let deadline = nextDeadline, alarm.deadline.map({ deadline < $0 }) ?? true {
+            alarm.set(deadline)
+        }
+    }
+
+    private func pump() {
+        guard let channel else { return }
+        do {
+            try channel.pump(transfers?.outbox)
+        } catch {
+            return fail(error)
+        }
+        if let cause = channel.writeFailure {
+            transfers?.outbox.close(because: NighError(.notConnected, "the link broke: \(cause)"))
+        }
+    }
+
+    // MARK: Timers
+
+    private var keepsAlive: Bool {
+        switch state {
+        case .deciding, .established: true
+        case .closing(_, let farewell): farewell.unsent != nil
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .ended: false
+        }
+    }
+
+    private var keepAliveDue: Instant? {
+        guard keepsAlive, let channel, channel.isFlushed, channel.writeFailure == nil else {
+            return nil
+        }
+        return channel.lastWrite + keepAlive.interval
+    }
+
+    private var silenceDeadline: Instant? {
+        guard keepsAlive, !isPaused, let channel else { return nil }
+        return channel.lastRead + keepAlive.timeout
+    }
+
+    private var nextDeadline: Instant? {
+        let overall = transfers == nil ? attemptDeadline : transfers?.inbox.nextDeadline
+        return earliest(earliest(keepAliveDue, silenceDeadline), earliest(stepDeadline, overall))
+    }
+
+    private func ring() {
+        // After a freeze, what the peer sent meanwhile is waiting unread.
+        if !isPaused { read() }
+        let now = environment.now
+        func hasPassed(_ deadline: Instant?) -> Bool { deadline.map { $0 <= now } ?? false }
+
+        transfers?.inbox.expireOffers()
+        if hasPassed(silenceDeadline) {
+            abandon(
+                Disconnection(.timedOut, "nothing came from the peer for \(keepAlive.timeout.spoken)"))
+        } else if hasPassed(stepDeadline) || (transfers == nil && hasPassed(attemptDeadline)) {
+            timeOut()
+        } else if hasPassed(keepAliveDue) {
+            send(.keepAlive(ack: false, number: keepAlivesSent))
+            keepAlivesSent &+= 1
+        }
+        setNeedsService()
+    }
+}
+
+private func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
+    guard let first, let second else { return first ?? second }
+    return min(first, second)
+}

@@ -1,0 +1,43 @@
+/// The bounds of the Connections layer. docs/limits.md lists them for users.
+package enum Limits {
+    // Set by Google's engine.
+    static let frame = 1 << 20
+    package static let message = 1_047_552
+    static let handshakeTime: Duration = .seconds(15)
+    static let farewellTime: Duration = .seconds(30)
+    static let lingerTime: Duration = .seconds(2)
+    static let progressInterval: Duration = .milliseconds(50)
+
+    /// Google's engine allows 2 s, which one lost packet can exceed.
+    static let requestTime: Duration = .seconds(5)
+    /// How long the loser of a tie waits for the winner's request, which travels separately.
+    static let tieBreakGrace: Duration = .seconds(1)
+
+    // What a stranger can make this side hold.
+    static let frameBeforeAcceptance = 64 << 10
+    package static let requestInfo = 4096
+    static let handshakes = 128
+    static let undecidedAttempts = 128
+    static let connections = 1024
+    static let lingeringLinks = 64
+
+    /// More attempts than this that learn their code and go, within the window, look like fishing.
+    static let abandonedAttempts = 5
+    static let abandonedWindow: Duration = .seconds(60)
+
+    // What an accepted peer can make this side hold.
+    static let unstoredBytes = 4 << 20
+    static let openIncomingPayloads = 64
+    static let splitMessageBytes = 2 << 20
+    static let unsentReplies = 16384
+
+    // What the application can queue for one peer.
+    static let queuedMessageBytes = 4 << 20
+    static let queuedFiles = 1024
+    static let queuedFileDescriptors = 64
+    static let openStreams = 32
+
+    /// How far apart, in bytes and then in time, the receivers of one stream may drift.
+    static let streamWindow = 8 << 20
+    static let streamLag: Duration = .seconds(10)
+}

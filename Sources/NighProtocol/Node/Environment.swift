@@ -1,0 +1,45 @@
+import NighCore
+import NighCrypto
+
+/// What the application chose for one manager.
+package struct NodeSettings: Sendable {
+    package var keepAlive = KeepAlivePolicy.standard
+    /// Long enough for a person to walk to the other device.
+    package var decisionTimeout: Duration = .seconds(120)
+
+    package init() {}
+}
+
+/// All that one node's machines take from outside, so that a simulation can stand in for it.
+package final class Environment {
+    let settings: NodeSettings
+    let scheduler: Scheduler
+    let randomness: Randomness
+    let pool: BufferPool
+    let events: any EventSink
+    let log: Log
+    var makeSecrets: () throws(CryptoError) -> HandshakeSecrets = HandshakeSecrets.fresh
+    private var lastID: UInt64
+
+    var now: Instant { scheduler.now }
+
+    package init(
+        settings: NodeSettings, scheduler: Scheduler, randomness: Randomness, pool: BufferPool,
+        events: any EventSink, log: Log
+    ) {
+        self.settings = settings
+        self.scheduler = scheduler
+        self.randomness = randomness
+        self.pool = pool
+        self.events = events
+        self.log = log
+        // Google's engine keeps one table of payload IDs for all its peers, so ours start at
+        // random. They stay below 2^53 to survive JSON.
+        lastID = randomness.number(in: 1 << 32...1 << 52)
+    }
+
+    func nextID() -> UInt64 {
+        lastID += 1
+        return lastID
+    }
+}

@@ -1,0 +1,185 @@
+import NighCore
+
+/// Who gets a connection: requests, answers, ties and the strategy.
+extension Node {
+    package var connectedPeers: [Peer] {
+        allConnections.filter { $0.transfers?.outbox.isOpen == true }.compactMap(\.peer)
+    }
+
+    package func request(_ id: PeerID, info: [UInt8], timeout: Duration?) throws(NighError) {
+        try check(info: info, timeout: timeout)
+        if let existing = connections[id] {
+            guard !existing.isRequested, existing.transfers?.outbox.isOpen != false else {
+                throw NighError(
+                    .invalidState,
+                    "this peer was already requested or is disconnecting; wait for the outcome")
+            }
+            // The peer asked first, which the application could not have known.
+            return existing.adoptRequest(deadline: deadline(after: timeout))
+        }
+        guard let found = directory.lookUp(id) else {
+            throw NighError(.unknownID, "that peer is not listed; wait for it to be found again")
+        }
+        try dial(found.route, to: found.peer, endpoint: found.endpoint, info: info, timeout: timeout)
+    }
+
+    package func request(address: String, info: [UInt8], timeout: Duration?) throws(NighError) -> Peer {
+        try check(info: info, timeout: timeout)
+        for driver in drivers {
+            guard let route = try driver.route(to: address) else { continue }
+            let peer = Peer(id: PeerID(rawValue: environment.nextID()), endpoint: nil, info: [])
+            try dial(route, to: peer, endpoint: nil, info: info, timeout: timeout)
+            return peer
+        }
+        throw NighError(.unavailable, "connecting by address needs the LAN medium")
+    }
+
+    package func answer(_ question: QuestionID, accepting: Bool) throws(NighError) {
+        guard let connection = connections.values.first(where: { $0.question == question }) else {
+            throw NighError(.unknownID, "that question was answered, or its attempt has ended")
+        }
+        connection.answer(accepting: accepting)
+    }
+
+    package func disconnect(_ id: PeerID) throws(NighError) {
+        guard let connection = connections[id] else { throw Self.notConnected }
+        connection.disconnect()
+    }
+
+    package func disconnectAll() {
+        for connection in allConnections { connection.disconnect() }
+    }
+
+    static var notConnected: NighError {
+        NighError(.notConnected, "that peer is not connected; wait for its connected event")
+    }
+
+    func connection(to endpoint: EndpointID) -> Connection? {
+        connections.values.first { $0.endpoint == endpoint }
+    }
+
+    func welcome(_ link: any Link) {
+        guard isAdvertising, !environment.events.isBehind else {
+            environment.log(.info, "refused \(link.remoteAddress): not taking requests just now")
+            return link.close()
+        }
+        // An honest handshake takes milliseconds, so the oldest is the likeliest to be stalling.
+        if strangers.count >= Limits.handshakes {
+            strangers[0].end(Disconnection(.timedOut, "too many handshakes are under way"))
+        }
+        strangers.append(Connection(accepting: link, environment: environment, owner: self))
+    }
+
+    private func check(info: [UInt8], timeout: Duration?) throws(NighError) {
+        guard info.count <= Limits.requestInfo else {
+            throw NighError(
+                .tooLarge,
+                "the info is \(info.count) bytes, and a request holds \(Limits.requestInfo); "
+                    + "send the rest once connected")
+        }
+        guard timeout.map({ $0 > .zero }) ?? true else {
+            throw NighError(.invalidArgument, "the timeout must be positive")
+        }
+    }
+
+    private func deadline(after timeout: Duration?) -> Instant {
+        environment.now + (timeout ?? environment.settings.decisionTimeout)
+    }
+
+    private func dial(
+        _ route: any Route, to peer: Peer, endpoint: EndpointID?, info: [UInt8], timeout: Duration?
+    ) throws(NighError) {
+        if let obstacle = obstacle(toNew: .client) { throw obstacle }
+        renewEndpointIfIdle()
+        let request = ConnectionRequest(
+            endpoint: self.endpoint, info: info,
+            nonce: environment.randomness.number(in: .min ... .max),
+            keepAlive: environment.settings.keepAlive)
+        let connection = Connection(
+            dialing: route, request: request, environment: environment, owner: self)
+        connection.peer = peer
+        connection.endpoint = endpoint
+        connection.adoptRequest(deadline: deadline(after: timeout))
+        connections[peer.id] = connection
+    }
+
+    /// Why there can be no further connection in this role. Attempts count as connections.
+    private func obstacle(toNew role: Role, replacing rival: Connection? = nil) -> NighError? {
+        let others = connections.values.lazy.filter { $0 !== rival }
+        switch (service.strategy, role) {
+        case (.pointToPoint, _) where !others.isEmpty:
+            return NighError(.strategy, "point-to-point allows one connection; disconnect first")
+        case (.star, .client) where !others.isEmpty:
+            return NighError(.strategy, "in a star, only a peer with no connection may dial")
+        case (.star, .server) where others.contains { $0.role == .client }:
+            return NighError(.strategy, "in a star, a peer that has dialled takes no requests")
+        case _ where connections.count >= Limits.connections:
+            return NighError(.exhausted, "a manager holds at most \(Limits.connections) connections")
+        case (.pointToPoint, _), (.star, _), (.cluster, _):
+            return nil
+        }
+    }
+}
+
+extension Node: ConnectionOwner {
+    var suspectsFishing: Bool {
+        guard abandonments.count > Limits.abandonedAttempts, let oldest = abandonments.first else {
+            return false
+        }
+        return environment.now < oldest + Limits.abandonedWindow
+    }
+
+    func admit(_ incoming: Connection, _ request: ConnectionRequest) -> Result<Peer, Disconnection> {
+        func refusal(_ message: String) -> Result<Peer, Disconnection> {
+            .failure(Disconnection(.declined, message))
+        }
+        guard isAdvertising else { return refusal("this side has stopped advertising") }
+        guard request.endpoint != endpoint else { return refusal("it has this side's endpoint ID") }
+        let rival = connection(to: request.endpoint)
+        if let rival, !rival.yields(toNonce: request.nonce) {
+            return refusal("a connection with \(request.endpoint) is already under way")
+        }
+        if let obstacle = obstacle(toNew: .server, replacing: rival) {
+            return refusal(obstacle.message)
+        }
+
+        let peer = Peer(id: id(for: request.endpoint), endpoint: request.endpoint, info: request.info)
+        if let rival {
+            // The incoming link takes over the application's request, so it sees one attempt.
+            incoming.adoptRequest(deadline: rival.attemptDeadline)
+            rival.isAnnounced = false
+            rival.end(Disconnection(.closed, "the peer's simultaneous request won"))
+        }
+        connections[peer.id] = incoming
+        return .success(peer)
+    }
+
+    func finishedHandshake(_ connection: Connection) -> Bool {
+        strangers.removeAll { $0 === connection }
+        let waiting = connections.values.count { $0.isDeciding && !$0.isRequested }
+        return connection.isRequested || waiting < Limits.undecidedAttempts
+    }
+
+    func connectionEnded(_ connection: Connection, _ cause: Disconnection, lastWords: Channel?) {
+        strangers.removeAll { $0 === connection }
+        if let lastWords { lingering.adopt(lastWords) }
+        if connection.callerKnowsCode, cause.reason != .declined, cause.reason != .closed {
+            abandonments.push(environment.now)
+            if abandonments.count > Limits.abandonedAttempts + 1 { _ = abandonments.pop() }
+        }
+        if let peer = connection.peer {
+            connections[peer.id] = nil
+            awaitingReady.remove(peer.id)
+            environment.log(.info, "the connection with \(peer.name.quoted) ended: \(cause)")
+            if connection.transfers != nil {
+                environment.events.post(.disconnected(peer, cause))
+            } else if connection.isAnnounced {
+                environment.events.post(.connectionFailed(peer, cause))
+            }
+        } else {
+            // Windows probes each port that it discovers, by connecting and hanging up.
+            environment.log(cause.reason == .lost ? .debug : .info, "dropped a caller: \(cause)")
+        }
+        noteActivity()
+    }
+}

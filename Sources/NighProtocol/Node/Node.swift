@@ -1,0 +1,180 @@
+import NighCore
+
+/// One endpoint of one service: the whole Connections layer, over any set of mediums.
+///
+/// This file advertises and discovers; the extensions beside it connect and transfer.
+package final class Node {
+    /// Google's engine keeps an idle endpoint ID this long, so a short pause is no new device.
+    private static let endpointMemory: Duration = .seconds(30)
+
+    let service: Service
+    let environment: Environment
+    let drivers: [any MediumDriver]
+    let directory: PeerDirectory
+    let lingering: LingeringLinks
+
+    /// Those whose peer has said who it is.
+    var connections: [PeerID: Connection] = [:]
+    /// Incoming links that have not finished the handshake, oldest first.
+    var strangers: [Connection] = []
+    /// When the latest incoming attempts learned their code and went away.
+    var abandonments = Queue<Instant>()
+    /// Peers refused a payload because the application had too many results waiting.
+    var awaitingReady: Set<PeerID> = []
+
+    private(set) var endpoint: EndpointID
+    private var advertisedInfo: [UInt8]?
+    private var isDiscovering = false
+    private var lastActive: Instant
+    private var onClosed: (() -> Void)?
+
+    var isAdvertising: Bool { advertisedInfo != nil }
+
+    package init(service: Service, drivers: [any MediumDriver], environment: Environment) {
+        self.service = service
+        self.drivers = drivers
+        self.environment = environment
+        directory = PeerDirectory(events: environment.events)
+        lingering = LingeringLinks(scheduler: environment.scheduler)
+        endpoint = EndpointID(using: environment.randomness)
+        lastActive = environment.now
+        for driver in drivers { driver.observer = self }
+        lingering.onEmpty = { [weak self] in self?.noteActivity() }
+    }
+
+    package func startAdvertising(info: [UInt8]) throws(NighError) {
+        guard !isAdvertising else {
+            throw NighError(.invalidState, "already advertising; stop first to change the info")
+        }
+        guard info.count <= Advertisement.infoLimit else {
+            throw NighError(
+                .tooLarge,
+                "the name or info is \(info.count) bytes, and an advertisement holds "
+                    + "\(Advertisement.infoLimit); shorten it")
+        }
+        renewEndpointIfIdle()
+        try advertise(info)
+    }
+
+    package func stopAdvertising() {
+        guard advertisedInfo.take() != nil else { return }
+        for driver in drivers { driver.stopAdvertising() }
+        noteActivity()
+    }
+
+    package func startDiscovery() throws(NighError) {
+        guard !isDiscovering else { throw NighError(.invalidState, "already discovering") }
+        try startMediums { driver throws(NighError) in try driver.startDiscovery() }
+        directory.removeAll()
+        isDiscovering = true
+    }
+
+    package func stopDiscovery() {
+        guard isDiscovering else { return }
+        isDiscovering = false
+        for driver in drivers { driver.stopDiscovery() }
+    }
+
+    /// The application has worked off its backlog of events.
+    package func hostCaughtUp() {
+        directory.catchUp()
+        for connection in connections.values { connection.setNeedsService() }
+        guard !environment.events.isFullOfResults else { return }
+        for id in awaitingReady {
+            if let peer = connections[id]?.peer { environment.events.post(.ready(peer)) }
+        }
+        awaitingReady = []
+    }
+
+    /// Stops everything, and calls `completion` once every peer has taken its leave.
+    package func close(completion: @escaping () -> Void) {
+        stopAdvertising()
+        stopDiscovery()
+        directory.removeAll()
+        for connection in allConnections {
+            connection.disconnect()
+            // Nobody is left to cancel a payload that waits on a pipe.
+            connection.transfers?.inbox.failAll(because: NighError(.canceled, "the manager closed"))
+        }
+        onClosed = completion
+        hostCaughtUp()
+        noteActivity()
+    }
+
+    /// Gives up on the peers that `close` still waits for.
+    package func terminate() {
+        for connection in allConnections {
+            connection.terminate(Disconnection(.closed, "the context closed"))
+        }
+        lingering.dropAll()
+    }
+
+    var allConnections: [Connection] {
+        strangers.filter { $0.peer == nil }
+            + connections.sorted { $0.key.rawValue < $1.key.rawValue }.map(\.value)
+    }
+
+    func noteActivity() {
+        lastActive = environment.now
+        if connections.isEmpty, strangers.isEmpty, lingering.isEmpty { onClosed.take()?() }
+    }
+
+    /// A lasting ID would let anyone nearby follow this device.
+    func renewEndpointIfIdle() {
+        guard !isAdvertising, connections.isEmpty,
+            lastActive + Self.endpointMemory < environment.now
+        else { return }
+        endpoint = EndpointID(using: environment.randomness)
+    }
+
+    func id(for endpoint: EndpointID) -> PeerID {
+        directory.id(of: endpoint) ?? connection(to: endpoint)?.peer?.id
+            ?? PeerID(rawValue: environment.nextID())
+    }
+
+    private func advertise(_ info: [UInt8]) throws(NighError) {
+        let advertisement = Advertisement(endpoint: endpoint, info: info)
+        try startMediums { driver throws(NighError) in try driver.startAdvertising(advertisement) }
+        advertisedInfo = info
+    }
+
+    /// A medium that fails is reported and the others carry on. If all fail, the call does.
+    private func startMediums(_ start: (any MediumDriver) throws(NighError) -> Void)
+        throws(NighError)
+    {
+        var failures: [(medium: Medium, error: NighError)] = []
+        for driver in drivers {
+            do { try start(driver) } catch { failures.append((driver.medium, error)) }
+        }
+        if failures.count == drivers.count, let first = failures.first { throw first.error }
+        for failure in failures { medium(failure.medium, failed: failure.error) }
+    }
+}
+
+extension Node: MediumObserver {
+    package func medium(_ medium: Medium, isAdvertisingOn port: UInt16?) {
+        environment.events.post(.advertising(endpoint: endpoint.description, medium, port: port))
+    }
+
+    package func mediumNeedsNewEndpointID(_ medium: Medium) {
+        guard let advertisedInfo else { return }
+        endpoint = EndpointID(using: environment.randomness)
+        do { try advertise(advertisedInfo) } catch { self.medium(medium, failed: error) }
+    }
+
+    package func medium(_ medium: Medium, found advertisement: Advertisement, route: any Route) {
+        guard isDiscovering, advertisement.endpoint != endpoint else { return }
+        directory.add(advertisement, as: id(for: advertisement.endpoint), route: route, on: medium)
+    }
+
+    package func medium(_ medium: Medium, lost endpoint: EndpointID) {
+        if isDiscovering { directory.remove(endpoint, from: medium) }
+    }
+
+    package func medium(_ medium: Medium, accepted link: any Link) { welcome(link) }
+
+    package func medium(_ medium: Medium, failed error: NighError) {
+        environment.log(.warning, error.message)
+        environment.events.post(.mediumError(medium, error))
+    }
+}

@@ -1,0 +1,174 @@
+import NighCore
+import NighWire
+
+/// The payloads on their way to one peer, and whose turn it is.
+///
+/// Each batch takes waiting messages first, then a chunk's worth of the files and streams. Files
+/// go one after another, and share that turn with every open stream.
+final class Outbox {
+    /// The most message bytes that go ahead of a file's next chunk.
+    private static let messagesPerBatch = 64 << 10
+
+    private let line: PeerLine
+    private var budget = SendBudget()
+    private var payloads: [PayloadID: OutgoingPayload] = [:]
+    // Ended payloads stay in these queues until they reach the front.
+    private var messages = Queue<OutgoingPayload>()
+    private var waitingFiles = Queue<OutgoingPayload>()
+    private var rotation = Queue<OutgoingPayload>()
+    private var currentFile: OutgoingPayload?
+    /// The payloads in the batch that is being written.
+    private var inBatch: [OutgoingPayload] = []
+    private(set) var isOpen = true
+
+    var isEmpty: Bool { payloads.isEmpty }
+
+    init(line: PeerLine) { self.line = line }
+
+    func admits(_ shape: PayloadShape) -> Bool { budget.admits(shape) }
+
+    func enqueue(_ id: PayloadID, _ shape: PayloadShape, message: Bytes, source: (any PayloadSource)?) {
+        let payload = OutgoingPayload(id: id, shape: shape, message: message, source: source)
+        source?.onReady = line.wake
+        budget.charge(shape)
+        payloads[id] = payload
+        switch shape {
+        case .message: messages.push(payload)
+        case .file: waitingFiles.push(payload)
+        case .stream: rotation.push(payload)
+        }
+        line.wake()
+    }
+
+    /// Returns whether the payload is here.
+    func cancel(_ id: PayloadID) -> Bool {
+        guard let payload = payloads[id] else { return false }
+        abort(payload, NighError(.canceled, "this side canceled the payload"))
+        return true
+    }
+
+    func peerEnded(_ wireID: Int64, _ failure: NighError) {
+        let id = PayloadID(rawValue: UInt64(truncatingIfNeeded: wireID))
+        guard let payload = payloads[id] else {
+            return line.environment.log(
+                .info, "payload \(wireID) had already ended here when word came that \(failure)")
+        }
+        end(payload, failure)
+    }
+
+    /// Takes nothing new, and fails the files and streams that are not already on their way whole.
+    func keepOnlyMessages(because error: NighError) {
+        isOpen = false
+        for payload in inOrder where payload.shape.kind != .bytes && !payload.isFullyChunked {
+            end(payload, error)
+        }
+    }
+
+    func close(because error: NighError) {
+        isOpen = false
+        for payload in inOrder { end(payload, error) }
+    }
+
+    // MARK: Batches
+
+    func nextBatch(for link: any Link) -> [EncodedMessage] {
+        var frames: [EncodedMessage] = []
+        var size = 0
+        while size < Self.messagesPerBatch, let message = messages.pop() {
+            // Google's receivers keep only the first chunk of a message, so it is never split.
+            while let length = addChunk(of: message, atMost: .max, to: &frames) { size += length }
+        }
+
+        advanceFiles()
+        guard !rotation.isEmpty else { return frames }
+        let chunkSize = link.chunkSize
+        var idleTurns = 0
+        size = 0
+        while size < chunkSize, idleTurns < rotation.count, let payload = rotation.pop() {
+            let length = addChunk(of: payload, atMost: chunkSize, to: &frames)
+            size += length ?? 0
+            if payload.isEnded || payload.isFullyChunked {
+                idleTurns = 0
+                advanceFiles()
+            } else {
+                idleTurns = length == nil ? idleTurns + 1 : 0
+                rotation.push(payload)
+            }
+        }
+        return frames
+    }
+
+    func batchWasWritten() {
+        for payload in inBatch where !payload.isEnded {
+            payload.written = UInt64(payload.offset)
+            if payload.isFullyChunked {
+                end(payload, nil)
+            } else {
+                let progress = PayloadProgress(
+                    id: payload.id, done: payload.written, total: payload.total, isIncoming: false)
+                line.report(progress, lastReport: &payload.lastReport)
+            }
+        }
+        inBatch = []
+    }
+
+    /// Returns the length of the frame that it added, if it added one.
+    private func addChunk(
+        of payload: OutgoingPayload, atMost chunkSize: Int, to frames: inout [EncodedMessage]
+    ) -> Int? {
+        guard !payload.isEnded, !payload.isFullyChunked else { return nil }
+        switch payload.nextChunk(atMost: chunkSize) {
+        case .wait:
+            return nil
+        case .failed(let error):
+            // Behind its own chunks: ahead of them, the peer would not know what it ends.
+            if payload.hasStarted {
+                frames.append(Frame.abort(payload.header, offset: payload.offset, because: error).encoded)
+            }
+            end(payload, error)
+            return nil
+        case .frame(let frame):
+            let encoded = frame.encoded
+            frames.append(encoded)
+            if inBatch.last !== payload { inBatch.append(payload) }
+            return encoded.count
+        }
+    }
+
+    private func advanceFiles() {
+        while currentFile.map({ $0.isEnded || $0.isFullyChunked }) ?? true {
+            currentFile = waitingFiles.pop()
+            guard let currentFile else { return }
+            if !currentFile.isEnded { rotation.push(currentFile) }
+        }
+    }
+
+    // MARK: Ending
+
+    private var inOrder: [OutgoingPayload] { payloads.values.sorted { $0.id.rawValue < $1.id.rawValue } }
+
+    private func abort(_ payload: OutgoingPayload, _ error: NighError) {
+        guard !payload.isFullyChunked else { return }
+        if payload.hasStarted {
+            line.send(.abort(payload.header, offset: payload.offset, because: error))
+        }
+        end(payload, error)
+    }
+
+    private func end(_ payload: OutgoingPayload, _ error: NighError?) {
+        guard payloads.removeValue(forKey: payload.id) != nil else { return }
+        payload.end()
+        let result = PayloadResult(
+            id: payload.id, kind: payload.shape.kind, done: payload.written, error: error)
+        line.post(.sent(line.peer, result))
+        if budget.release(payload.shape), isOpen { line.post(.ready(line.peer)) }
+        guard error != nil else { return }
+        // Sending and canceling over a stalled link must not pile up ended payloads.
+        if messages.count + waitingFiles.count + rotation.count > 2 * payloads.count + 64 {
+            messages.removeAll(where: \.isEnded)
+            waitingFiles.removeAll(where: \.isEnded)
+            rotation.removeAll(where: \.isEnded)
+        }
+        line.wake()
+    }
+}
