@@ -4,18 +4,34 @@ import PackageDescription
 let package = Package(
     name: "nigh",
     products: [
+        .library(name: "Nigh", targets: ["Nigh"]),
+        .library(name: "nigh", type: .dynamic, targets: ["NighABI"]),
+        .executable(name: "example-sender", targets: ["ExampleSender"]),
+        .executable(name: "example-receiver", targets: ["ExampleReceiver"]),
     ],
     targets: [
         .target(name: "CLinux"),
+        .target(name: "CNet"),
+        .target(name: "CNigh"),
         .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
 
-        // These four open no socket or file and read no clock.
+        // These open no socket or file and read no clock.
         .target(name: "NighCore"),
         .target(name: "NighWire", dependencies: ["NighCore"]),
         .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
         .target(name: "NighProtocol", dependencies: ["NighWire", "NighCrypto"]),
+        .target(name: "NighMDNS", dependencies: ["NighWire"]),
 
         .target(name: "NighSystem", dependencies: ["NighCore", "CLinux"]),
+        .target(name: "NighStorage", dependencies: ["NighSystem"]),
+        .target(name: "NighLAN", dependencies: ["NighMDNS", "NighSystem", "CNet"]),
+        .target(name: "Nigh", dependencies: ["NighProtocol", "NighStorage", "NighLAN"]),
+        .target(name: "NighABI", dependencies: ["Nigh", "CNigh"]),
+
+        .executableTarget(
+            name: "ExampleSender", dependencies: ["Nigh"], path: "Examples/swift/sender"),
+        .executableTarget(
+            name: "ExampleReceiver", dependencies: ["Nigh"], path: "Examples/swift/receiver"),
 
         .target(name: "TestSupport", dependencies: ["NighCore"], path: "Tests/TestSupport"),
     ]

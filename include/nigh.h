@@ -387,8 +387,8 @@ nigh_status nigh_options_set_port(nigh_options *options, uint16_t port);
 /**
  * Uses this network interface and, from now on, only those added. A trailing
  * `*` matches any ending, and a leading `!` excludes instead: "wlan0", "en*",
- * "!docker*". The interface need not exist yet. The default is NIGH_INTERFACES,
- * or else every interface, loopback included.
+ * "!docker*". The interface need not exist yet. Until one is included,
+ * NIGH_INTERFACES applies, or else every interface is used, loopback too.
  */
 nigh_status nigh_options_add_interface(nigh_options *options, const char *pattern);
 
@@ -442,8 +442,8 @@ nigh_status nigh_manager_new(nigh_context *context, const char *service_id, nigh
 void nigh_manager_free(nigh_manager *manager);
 
 /**
- * Sets the handler of the manager's events. Set it first: without one, events
- * are dropped. `release`, which may be NULL, runs when the handler is replaced
+ * Sets the handler of the manager's events. Set it first: without one, every
+ * request and offer is refused. `release`, which may be NULL, runs when the handler is replaced
  * or the manager is freed, but not if this call fails. Replacing a handler waits
  * for it as nigh_manager_free() does.
  */

@@ -22,3 +22,8 @@ int clinux_is_pty_master(int fd) {
 const char *clinux_describe_errno(int code, char *buffer, size_t capacity) {
     return strerror_r(code, buffer, capacity);
 }
+
+char *clinux_error_text(void) {
+    static _Thread_local char text[CLINUX_ERROR_TEXT_CAPACITY];
+    return text;
+}

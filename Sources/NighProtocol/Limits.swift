@@ -18,7 +18,7 @@ package enum Limits {
     package static let requestInfo = 4096
     static let handshakes = 128
     static let undecidedAttempts = 128
-    static let connections = 1024
+    package static let connections = 1024
     static let lingeringLinks = 64
 
     /// More attempts than this that learn their code and go, within the window, look like fishing.

@@ -25,4 +25,8 @@ int clinux_is_pty_master(int fd);
 /* A thread-safe strerror(). The result is static or lies in buffer. */
 const char *clinux_describe_errno(int code, char *buffer, size_t capacity);
 
+/* A buffer for each thread, empty at first. Swift has no thread-local variables. */
+#define CLINUX_ERROR_TEXT_CAPACITY 2048
+char *clinux_error_text(void);
+
 #endif

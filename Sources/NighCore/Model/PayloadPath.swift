@@ -21,7 +21,8 @@ package struct PayloadPath: Sendable, Equatable {
             name != ".", name != ".."
         else { throw refusal("file name", receivedName) }
         let folders = Self.components(of: folder)
-        guard Self.legalText(folder) != nil, !zip(folder, folder.dropFirst()).contains(where: isDots),
+        guard Self.legalText(folder) != nil,
+            !zip(folder, folder.dropFirst()).contains(where: isDots),
             folders.count <= Self.depthLimit, folder.count <= Self.folderLimit
         else { throw refusal("folder", folder) }
 
@@ -71,7 +72,9 @@ package struct PayloadPath: Sendable, Equatable {
     /// `name` with `suffix` before its extension, shortened to what a file system can hold.
     package static func fitting(_ name: String, suffix: String = "") -> String {
         let bytes = Array(name.utf8)
-        let lastDot = bytes.lastIndex(of: dot).flatMap { $0 > 0 && bytes.count - $0 <= 16 ? $0 : nil }
+        let lastDot = bytes.lastIndex(of: dot).flatMap {
+            $0 > 0 && bytes.count - $0 <= 16 ? $0 : nil
+        }
         let ending = Array(suffix.utf8) + bytes[(lastDot ?? bytes.count)...]
         var stemEnd = min(lastDot ?? bytes.count, nameLimit - ending.count)
         while stemEnd < bytes.count, stemEnd > 0, UTF8.isContinuation(bytes[stemEnd]) {

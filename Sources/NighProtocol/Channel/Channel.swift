@@ -55,8 +55,12 @@ final class Channel {
             switch writer.flush(to: link) {
             case .moved: lastWrite = scheduler.now
             case .wouldBlock: break
-            case .ended: return writeFailure = "the peer closed it"
-            case .failed(let cause): return writeFailure = cause
+            case .ended:
+                writeFailure = "the peer closed it"
+                return
+            case .failed(let cause):
+                writeFailure = cause
+                return
             }
             guard writer.isIdle else { break }
             outbox?.batchWasWritten()

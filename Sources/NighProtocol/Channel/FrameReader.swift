@@ -23,7 +23,9 @@ struct FrameReader {
         // Stopping just after the next length lets that frame start a buffer of its own.
         let end = min(buffer.capacity, unread.lowerBound + wanted)
         let result = link.read(into: buffer[unread.upperBound..<end])
-        if case .moved(let count) = result { unread = unread.lowerBound..<unread.upperBound + count }
+        if case .moved(let count) = result {
+            unread = unread.lowerBound..<unread.upperBound + count
+        }
         if unread.isEmpty { self.buffer = nil }
         return result
     }

@@ -38,7 +38,8 @@ struct FrameWriter {
             case .sealed(let message, let cipher):
                 length = try cipher.seal(message, into: body)
             }
-            buffer.memory.storeBytes(of: UInt32(length).bigEndian, toByteOffset: end, as: UInt32.self)
+            buffer.memory.storeBytes(
+                of: UInt32(length).bigEndian, toByteOffset: end, as: UInt32.self)
             end += lengthPrefix + length
         }
         unwritten = Bytes(buffer, 0..<end)

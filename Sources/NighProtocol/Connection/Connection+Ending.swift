@@ -40,7 +40,8 @@ extension Connection {
     }
 
     func peerTookLeave(_ notice: DisconnectionFrame, transfers: Transfers) {
-        let wantsAnswer = notice.requestSafeToDisconnect == true && notice.ackSafeToDisconnect != true
+        let wantsAnswer =
+            notice.requestSafeToDisconnect == true && notice.ackSafeToDisconnect != true
         let cause = Disconnection(.left, "the peer disconnected")
         guard wantsAnswer else { return abandon(cause) }
         var farewell = Farewell(cause: cause, unsent: .disconnection(safely: true, ack: true))

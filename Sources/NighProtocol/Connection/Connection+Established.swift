@@ -40,7 +40,8 @@ extension Connection {
         if probe.ack != true { send(.keepAlive(ack: true, number: probe.sequenceNumber ?? 0)) }
     }
 
-    private func receive(_ frame: PayloadTransferFrame, transfers: Transfers) throws(ProtocolError) {
+    private func receive(_ frame: PayloadTransferFrame, transfers: Transfers) throws(ProtocolError)
+    {
         switch (frame.packetType, frame.header, frame.chunk, frame.control) {
         case (.data, let header?, let chunk?, _):
             transfers.inbox.receive(chunk, of: header)

@@ -61,7 +61,8 @@ extension Connection {
         case .success(let link):
             let channel = attach(link)
             do throws(ProtocolError) {
-                let (handshake, first) = try Ukey2.client(withCrypto { try environment.makeSecrets() })
+                let (handshake, first) = try Ukey2.client(
+                    withCrypto { try environment.makeSecrets() })
                 send(request.frame)
                 channel.send(EncodedMessage(first))
                 begin(handshake)
@@ -145,7 +146,8 @@ extension Connection {
         guard let peer else { return }
         let question = QuestionID(rawValue: environment.nextID())
         state = .deciding(
-            Decision(keys: keys, local: .askedAboutCode(question), peerHasAccepted: peerHasAccepted))
+            Decision(keys: keys, local: .askedAboutCode(question), peerHasAccepted: peerHasAccepted)
+        )
         let verification = Verification(
             rawToken: keys.authentication.exposed, isIncoming: role == .server,
             isSuspect: owner?.suspectsFishing ?? false)
@@ -183,7 +185,8 @@ extension Connection {
             }
             channel.secure(with: cipher)
             state = .established(Transfers(peer: peer, connection: self))
-            environment.log(.info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")
+            environment.log(
+                .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")
             environment.events.post(.connected(peer, channel.link.medium, cipher.kind))
         } catch {
             fail(error)

@@ -8,7 +8,9 @@ protocol ConnectionOwner: AnyObject {
     var suspectsFishing: Bool { get }
 
     /// Applies the tie-break and the strategy to an incoming request.
-    func admit(_ connection: Connection, _ request: ConnectionRequest) -> Result<Peer, Disconnection>
+    func admit(_ connection: Connection, _ request: ConnectionRequest) -> Result<
+        Peer, Disconnection
+    >
     /// Returns whether there is room for one more attempt to wait on the application.
     func finishedHandshake(_ connection: Connection) -> Bool
     /// `lastWords`, if any, is a channel that still has something to say.
@@ -81,7 +83,8 @@ final class Connection {
         setNeedsService()
     }
 
-    convenience init(accepting link: any Link, environment: Environment, owner: any ConnectionOwner) {
+    convenience init(accepting link: any Link, environment: Environment, owner: any ConnectionOwner)
+    {
         self.init(role: .server, environment: environment, owner: owner)
         stepDeadline = environment.now + Limits.requestTime
         attach(link)
@@ -164,7 +167,8 @@ final class Connection {
         }
         if let channel {
             let wasPaused = isPaused
-            isPaused = transfers.map { $0.inbox.isCongested || environment.events.isBehind } ?? false
+            isPaused =
+                transfers.map { $0.inbox.isCongested || environment.events.isBehind } ?? false
             // A pause is this side's doing, so it does not count as the peer's silence.
             if wasPaused && !isPaused { channel.resetSilence() }
             var interest: Readiness = isPaused ? [] : .read
@@ -226,7 +230,8 @@ final class Connection {
         transfers?.inbox.expireOffers()
         if hasPassed(silenceDeadline) {
             abandon(
-                Disconnection(.timedOut, "nothing came from the peer for \(keepAlive.timeout.spoken)"))
+                Disconnection(
+                    .timedOut, "nothing came from the peer for \(keepAlive.timeout.spoken)"))
         } else if hasPassed(stepDeadline) || (transfers == nil && hasPassed(attemptDeadline)) {
             timeOut()
         } else if hasPassed(keepAliveDue) {

@@ -76,7 +76,8 @@ extension Frame {
         return .disconnection(body)
     }
 
-    static func chunk(of header: PayloadHeader, offset: Int64, index: Int32, body: Bytes?) -> Frame {
+    static func chunk(of header: PayloadHeader, offset: Int64, index: Int32, body: Bytes?) -> Frame
+    {
         var chunk = PayloadChunk()
         chunk.flags = body == nil ? PayloadChunk.lastFlag : 0
         chunk.offset = offset

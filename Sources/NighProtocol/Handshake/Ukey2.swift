@@ -89,7 +89,8 @@ struct Ukey2 {
             let reply: Ukey2ServerInit = try Self.unwrap(.serverInit, from: frame)
             try Self.check(version: reply.version, random: reply.random)
             guard reply.cipher == Self.p256WithSHA512 else {
-                throw ProtocolError("the peer chose a cipher that was not offered", alert: .badCipher)
+                throw ProtocolError(
+                    "the peer chose a cipher that was not offered", alert: .badCipher)
             }
             let keys = try agree(with: reply.publicKey, over: clientInit.array + frame.array)
             return Step(reply: clientFinished, keys: keys)

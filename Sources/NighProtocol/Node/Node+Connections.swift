@@ -20,10 +20,13 @@ extension Node {
         guard let found = directory.lookUp(id) else {
             throw NighError(.unknownID, "that peer is not listed; wait for it to be found again")
         }
-        try dial(found.route, to: found.peer, endpoint: found.endpoint, info: info, timeout: timeout)
+        try dial(
+            found.route, to: found.peer, endpoint: found.endpoint, info: info, timeout: timeout)
     }
 
-    package func request(address: String, info: [UInt8], timeout: Duration?) throws(NighError) -> Peer {
+    package func request(address: String, info: [UInt8], timeout: Duration?) throws(NighError)
+        -> Peer
+    {
         try check(info: info, timeout: timeout)
         for driver in drivers {
             guard let route = try driver.route(to: address) else { continue }
@@ -114,7 +117,8 @@ extension Node {
         case (.star, .server) where others.contains { $0.role == .client }:
             return NighError(.strategy, "in a star, a peer that has dialled takes no requests")
         case _ where connections.count >= Limits.connections:
-            return NighError(.exhausted, "a manager holds at most \(Limits.connections) connections")
+            return NighError(
+                .exhausted, "a manager holds at most \(Limits.connections) connections")
         case (.pointToPoint, _), (.star, _), (.cluster, _):
             return nil
         }
@@ -129,7 +133,8 @@ extension Node: ConnectionOwner {
         return environment.now < oldest + Limits.abandonedWindow
     }
 
-    func admit(_ incoming: Connection, _ request: ConnectionRequest) -> Result<Peer, Disconnection> {
+    func admit(_ incoming: Connection, _ request: ConnectionRequest) -> Result<Peer, Disconnection>
+    {
         func refusal(_ message: String) -> Result<Peer, Disconnection> {
             .failure(Disconnection(.declined, message))
         }
@@ -143,7 +148,8 @@ extension Node: ConnectionOwner {
             return refusal(obstacle.message)
         }
 
-        let peer = Peer(id: id(for: request.endpoint), endpoint: request.endpoint, info: request.info)
+        let peer = Peer(
+            id: id(for: request.endpoint), endpoint: request.endpoint, info: request.info)
         if let rival {
             // The incoming link takes over the application's request, so it sees one attempt.
             incoming.adoptRequest(deadline: rival.attemptDeadline)

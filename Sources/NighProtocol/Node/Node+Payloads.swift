@@ -7,12 +7,11 @@ extension Node {
         return try send(.message(length: message.count), message: message, to: peers) { _ in [] }
     }
 
-    /// Takes over `source`, unless it throws.
-    package func sendStream(_ source: any PayloadSource, to peers: [PeerID]) throws(NighError)
-        -> PayloadID
-    {
-        try send(.stream, to: peers) {
-            StreamFanOut.split(source, into: $0.count, on: environment.scheduler)
+    package func sendStream(
+        to peers: [PeerID], makeSource: () throws(NighError) -> any PayloadSource
+    ) throws(NighError) -> PayloadID {
+        try send(.stream, to: peers) { takers throws(NighError) in
+            StreamFanOut.split(try makeSource(), into: takers.count, on: environment.scheduler)
         }
     }
 
@@ -59,7 +58,7 @@ extension Node {
 
     private func send(
         _ shape: PayloadShape, message: Bytes = Bytes(), to peers: [PeerID],
-        makeSources: ([PeerID]) -> [any PayloadSource]
+        makeSources: ([PeerID]) throws(NighError) -> [any PayloadSource]
     ) throws(NighError) -> PayloadID {
         guard !peers.isEmpty else { throw NighError(.invalidArgument, "name at least one peer") }
         var takers: [(peer: PeerID, outbox: Outbox)] = []
@@ -75,12 +74,13 @@ extension Node {
         }
 
         let id = PayloadID(rawValue: environment.nextID())
-        var sources = makeSources(takers.map(\.peer))[...]
+        var sources = try makeSources(takers.map(\.peer))[...]
         for taker in takers {
             taker.outbox.enqueue(id, shape, message: message, source: sources.popFirst())
         }
         for refusal in refusals {
-            let peer = connections[refusal.peer]?.peer ?? Peer(id: refusal.peer, endpoint: nil, info: [])
+            let peer =
+                connections[refusal.peer]?.peer ?? Peer(id: refusal.peer, endpoint: nil, info: [])
             let result = PayloadResult(id: id, kind: shape.kind, done: 0, error: refusal.error)
             environment.events.post(.sent(peer, result))
         }

@@ -26,6 +26,7 @@ package final class Node {
     private var advertisedInfo: [UInt8]?
     private var isDiscovering = false
     private var lastActive: Instant
+    package private(set) var isClosed = false
     private var onClosed: (() -> Void)?
 
     var isAdvertising: Bool { advertisedInfo != nil }
@@ -88,6 +89,7 @@ package final class Node {
 
     /// Stops everything, and calls `completion` once every peer has taken its leave.
     package func close(completion: @escaping () -> Void) {
+        isClosed = true
         stopAdvertising()
         stopDiscovery()
         directory.removeAll()

@@ -35,7 +35,8 @@ final class PeerDirectory {
     }
 
     func add(_ advertisement: Advertisement, as id: PeerID, route: any Route, on medium: Medium) {
-        let entry = entries[advertisement.endpoint] ?? Entry(id: id, endpoint: advertisement.endpoint)
+        let entry =
+            entries[advertisement.endpoint] ?? Entry(id: id, endpoint: advertisement.endpoint)
         entries[entry.endpoint] = entry
         entry.info = advertisement.info
         entry.routes[medium] = route

@@ -42,15 +42,19 @@ final class Inbox {
             case _ where wireID == 0, .unknown, nil:
                 throw NighError(.protocolViolation, "the peer sent one without an id or a type")
             case .bytes:
-                if let data = try messages.receive(chunk, wireID: wireID, totalSize: header.totalSize) {
-                    line.post(.message(line.peer, PayloadID(rawValue: line.environment.nextID()), data))
+                if let data = try messages.receive(
+                    chunk, wireID: wireID, totalSize: header.totalSize)
+                {
+                    line.post(
+                        .message(line.peer, PayloadID(rawValue: line.environment.nextID()), data))
                 }
             case .file, .stream:
                 messages.drop(wireID)
                 add(chunk, to: try open(header))
             }
         } catch {
-            line.environment.log(.warning, "refused a payload from \(line.peer.name.quoted): \(error)")
+            line.environment.log(
+                .warning, "refused a payload from \(line.peer.name.quoted): \(error)")
             line.send(.abort(header, offset: 0, because: error))
         }
     }

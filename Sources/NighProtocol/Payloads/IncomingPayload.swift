@@ -33,7 +33,8 @@ final class IncomingPayload {
             fallback: isFile ? String(wireID.magnitude) : "stream-\(wireID.magnitude)")
         offer = Offer(
             id: id, kind: isFile ? .file : .stream, wireID: wireID, size: size,
-            modifiedMilliseconds: isFile && header.modifiedMillis != 0 ? header.modifiedMillis : nil,
+            modifiedMilliseconds: isFile && header.modifiedMillis != 0
+                ? header.modifiedMillis : nil,
             path: path)
         var brief = header
         (brief.fileName, brief.parentFolder) = (nil, nil)

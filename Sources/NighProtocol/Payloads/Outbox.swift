@@ -27,7 +27,9 @@ final class Outbox {
 
     func admits(_ shape: PayloadShape) -> Bool { budget.admits(shape) }
 
-    func enqueue(_ id: PayloadID, _ shape: PayloadShape, message: Bytes, source: (any PayloadSource)?) {
+    func enqueue(
+        _ id: PayloadID, _ shape: PayloadShape, message: Bytes, source: (any PayloadSource)?
+    ) {
         let payload = OutgoingPayload(id: id, shape: shape, message: message, source: source)
         source?.onReady = line.wake
         budget.charge(shape)
@@ -123,7 +125,8 @@ final class Outbox {
         case .failed(let error):
             // Behind its own chunks: ahead of them, the peer would not know what it ends.
             if payload.hasStarted {
-                frames.append(Frame.abort(payload.header, offset: payload.offset, because: error).encoded)
+                frames.append(
+                    Frame.abort(payload.header, offset: payload.offset, because: error).encoded)
             }
             end(payload, error)
             return nil
@@ -145,7 +148,9 @@ final class Outbox {
 
     // MARK: Ending
 
-    private var inOrder: [OutgoingPayload] { payloads.values.sorted { $0.id.rawValue < $1.id.rawValue } }
+    private var inOrder: [OutgoingPayload] {
+        payloads.values.sorted { $0.id.rawValue < $1.id.rawValue }
+    }
 
     private func abort(_ payload: OutgoingPayload, _ error: NighError) {
         guard !payload.isFullyChunked else { return }

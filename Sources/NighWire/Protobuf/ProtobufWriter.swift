@@ -82,7 +82,10 @@ package struct ProtobufWriter {
         let countBefore = message.count
         value.write(to: &self)
         let length = message.count - countBefore
-        guard length >= 0x80 else { return message.framing[start - 1] = UInt8(length) }
+        guard length >= 0x80 else {
+            message.framing[start - 1] = UInt8(length)
+            return
+        }
 
         let end = message.framing.count
         varint(UInt64(length))

@@ -1,0 +1,75 @@
+// swift-format-ignore-file: AlwaysUseLowerCamelCase
+
+import CNigh
+import Nigh
+
+/// Keeps the change only if the options are valid with it.
+private func change(_ handle: OpaquePointer?, _ edit: (inout Options) throws(NighError) -> Void)
+    -> nigh_status
+{
+    status { () throws(NighError) in
+        let shared: Locked<Options> = try Handles.object(handle, "the options handle")
+        try shared.withLock { options throws(NighError) in
+            var changed = options
+            try edit(&changed)
+            try changed.validate()
+            options = changed
+        }
+    }
+}
+
+@_cdecl("nigh_options_new") @implementation
+public func nigh_options_new(_ options: UnsafeMutablePointer<OpaquePointer?>?) -> nigh_status {
+    status { () throws(NighError) in
+        try Handles.create(options) { Locked(Options()) }
+    }
+}
+
+@_cdecl("nigh_options_free") @implementation
+public func nigh_options_free(_ options: OpaquePointer?) {
+    _ = Handles.remove(options) as Locked<Options>?
+}
+
+@_cdecl("nigh_options_set_port") @implementation
+public func nigh_options_set_port(_ options: OpaquePointer?, _ port: UInt16) -> nigh_status {
+    change(options) { $0.port = port }
+}
+
+@_cdecl("nigh_options_add_interface") @implementation
+public func nigh_options_add_interface(_ options: OpaquePointer?, _ pattern: UnsafePointer<CChar>?)
+    -> nigh_status
+{
+    change(options) { options throws(NighError) in
+        options.interfaces.append(try text(pattern, "the interface"))
+    }
+}
+
+@_cdecl("nigh_options_set_mediums") @implementation
+public func nigh_options_set_mediums(_ options: OpaquePointer?, _ mediums: nigh_medium)
+    -> nigh_status
+{
+    change(options) { options throws(NighError) in
+        let chosen = Medium.allCases.filter { $0.number & mediums != 0 }
+        guard chosen.count == mediums.nonzeroBitCount else {
+            throw NighError(.invalidArgument, "\(mediums) is not a set of mediums; see nigh.h")
+        }
+        options.mediums = Set(chosen)
+    }
+}
+
+@_cdecl("nigh_options_set_keep_alive") @implementation
+public func nigh_options_set_keep_alive(
+    _ options: OpaquePointer?, _ intervalMilliseconds: UInt32, _ timeoutMilliseconds: UInt32
+) -> nigh_status {
+    change(options) {
+        $0.keepAliveInterval = .milliseconds(intervalMilliseconds)
+        $0.keepAliveTimeout = .milliseconds(timeoutMilliseconds)
+    }
+}
+
+@_cdecl("nigh_options_set_decision_timeout") @implementation
+public func nigh_options_set_decision_timeout(_ options: OpaquePointer?, _ milliseconds: UInt32)
+    -> nigh_status
+{
+    change(options) { $0.decisionTimeout = .milliseconds(milliseconds) }
+}

@@ -1,0 +1,48 @@
+import CLinux
+import CNigh
+import Nigh
+
+extension NighError.Code {
+    var status: nigh_status { nigh_status(entry.status) }
+
+    var entry: (status: Int, summary: StaticString) {
+        switch self {
+        case .invalidArgument: (NIGH_ERR_INVALID_ARGUMENT, "an argument is not valid")
+        case .invalidState: (NIGH_ERR_INVALID_STATE, "the call is out of order")
+        case .unknownID: (NIGH_ERR_UNKNOWN_ID, "the peer, question or payload is gone")
+        case .busy: (NIGH_ERR_BUSY, "events are already being dispatched")
+        case .full: (NIGH_ERR_FULL, "the send queue is full")
+        case .tooLarge: (NIGH_ERR_TOO_LARGE, "a value is past its size limit")
+        case .notConnected: (NIGH_ERR_NOT_CONNECTED, "the peer is not connected")
+        case .strategy: (NIGH_ERR_STRATEGY, "the strategy allows no further connection")
+        case .unavailable: (NIGH_ERR_UNAVAILABLE, "a medium cannot be used")
+        case .addressInUse: (NIGH_ERR_ADDRESS_IN_USE, "another program holds the port")
+        case .io: (NIGH_ERR_IO, "a local file or descriptor failed")
+        case .noSpace: (NIGH_ERR_NO_SPACE, "the disk is too full")
+        case .canceled: (NIGH_ERR_CANCELED, "the payload was canceled or refused")
+        case .peerFailed: (NIGH_ERR_PEER_FAILED, "the peer could not read or store the payload")
+        case .protocolViolation: (NIGH_ERR_PROTOCOL, "the peer broke the protocol")
+        case .timedOut: (NIGH_ERR_TIMED_OUT, "a deadline passed")
+        case .forked: (NIGH_ERR_FORKED, "the context belongs to the parent process")
+        case .exhausted: (NIGH_ERR_EXHAUSTED, "descriptors, threads or connection slots ran out")
+        }
+    }
+}
+
+/// Runs the body of an export, and keeps a failure's message for nigh_last_error().
+func status(_ body: () throws(NighError) -> Void) -> nigh_status {
+    do {
+        try body()
+        return nigh_status(NIGH_OK)
+    } catch {
+        var text = Array(error.message.utf8)
+        if text.count >= CLINUX_ERROR_TEXT_CAPACITY {
+            var end = Int(CLINUX_ERROR_TEXT_CAPACITY) - 1
+            while end > 0, UTF8.isContinuation(text[end]) { end -= 1 }
+            text.removeSubrange(end...)
+        }
+        UnsafeMutableRawPointer(clinux_error_text()).copyMemory(
+            from: text + [0], byteCount: text.count + 1)
+        return error.code.status
+    }
+}

@@ -1,0 +1,108 @@
+import CLinux
+import Glibc
+import NighCore
+import NighSystem
+
+/// A directory to save into, checked when the application names it.
+package struct Directory: Sendable {
+    let path: FilePath
+
+    package init(at path: FilePath) throws(NighError) {
+        self.path = try path.absolute()
+        let folder = try open()
+        try attempting("write to the directory \(path.quoted)") { () throws(Errno) in
+            _ = try systemCall { faccessat(folder.descriptor.raw, ".", W_OK, AT_EACCESS) }
+        }
+    }
+
+    func open() throws(NighError) -> Folder {
+        try attempting("open the directory \(path.quoted)") { () throws(Errno) in
+            let descriptor = try Descriptor {
+                Glibc.open(path.cString, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+            }
+            return Folder(descriptor: descriptor, path: path)
+        }
+    }
+}
+
+/// An open directory. Every name given to it is one component, and no link is followed.
+struct Folder {
+    /// Numbering further would make each duplicate cost more than the last.
+    private static let numberedNames = 100
+
+    let descriptor: Descriptor
+    let path: FilePath
+
+    func subfolder(_ wanted: String) throws(NighError) -> Folder {
+        try attempting("make the folder \(path.appending(wanted.utf8).quoted)") {
+            () throws(Errno) in
+            try withStorableName(wanted) { name throws(Errno) in
+                if mkdirat(descriptor.raw, name, 0o777) == 0 {
+                    try descriptor.sync()
+                } else if errno != EEXIST {
+                    throw Errno(errno)
+                }
+                let child = try Descriptor {
+                    openat(descriptor.raw, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
+                }
+                return Folder(descriptor: child, path: path.appending(name.utf8))
+            }
+        }
+    }
+
+    func create(_ name: String) throws(Errno) -> Descriptor {
+        try Descriptor {
+            openat(descriptor.raw, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o666)
+        }
+    }
+
+    func remove(_ name: String) { unlinkat(descriptor.raw, name, 0) }
+
+    /// Gives the file `temporary` the name `wanted` or the first free one like it, atomically.
+    func publish(_ temporary: String, as wanted: String) throws(Errno) -> String {
+        try withStorableName(wanted) { name throws(Errno) in
+            for number in 1...Self.numberedNames + 1 {
+                let mark = number <= Self.numberedNames ? "\(number)" : Randomness().bytes(8).hex
+                let candidate = PayloadPath.fitting(name, suffix: number == 1 ? "" : " (\(mark))")
+                do throws(Errno) {
+                    try move(temporary, toNew: candidate)
+                    return candidate
+                } catch {
+                    if error.code != EEXIST { throw error }
+                }
+            }
+            throw Errno(EEXIST)
+        }
+    }
+
+    private func move(_ source: String, toNew name: String) throws(Errno) {
+        let fd = descriptor.raw
+        if clinux_rename_no_replace(fd, source, name) == 0 { return }
+        guard errno == EINVAL || errno == ENOSYS else { throw Errno(errno) }
+        // NFS and many FUSE file systems lack that call, and some of them hard links too.
+        if linkat(fd, source, fd, name, 0) == 0 { return remove(source) }
+        _ = try create(name)
+        guard renameat(fd, source, fd, name) == 0 else {
+            let failure = Errno(errno)
+            remove(name)
+            throw failure
+        }
+    }
+
+    /// Tries `name`, and then what FAT, exFAT and SMB can hold. They refuse in different ways.
+    private func withStorableName<Value>(_ name: String, _ body: (String) throws(Errno) -> Value)
+        throws(Errno) -> Value
+    {
+        do {
+            return try body(name)
+        } catch {
+            let plain = name.replacingScalars(with: "_") {
+                #""*:<>?\|"#.unicodeScalars.contains($0)
+            }
+            guard plain != name, [EINVAL, EILSEQ, ENOENT, EPERM].contains(error.code) else {
+                throw error
+            }
+            return try body(plain)
+        }
+    }
+}

@@ -1,0 +1,22 @@
+import CLinux
+import Glibc
+
+/// Facts about the host's process and machine.
+package enum HostProcess {
+    package static var id: pid_t { getpid() }
+
+    /// Nil if unset, and in a set-user-ID program, whose environment a stranger chose.
+    package static func variable(_ name: String) -> String? {
+        clinux_secure_getenv(name).map { String(cString: $0) }
+    }
+
+    package static var hostName: [UInt8] {
+        var name = [CChar](repeating: 0, count: 256)
+        gethostname(&name, name.count - 1)
+        return name.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:))
+    }
+
+    package static func writeToStandardError(_ line: String) {
+        _ = write(STDERR_FILENO, line + "\n", line.utf8.count + 1)
+    }
+}
