@@ -34,5 +34,7 @@ let package = Package(
             name: "ExampleReceiver", dependencies: ["Nigh"], path: "Examples/swift/receiver"),
 
         .target(name: "TestSupport", dependencies: ["NighCore"], path: "Tests/TestSupport"),
+        .executableTarget(
+            name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),
     ]
 )

@@ -1,15 +1,15 @@
 """The mock peer is the yardstick, so it is first measured against Google's own bytes."""
 
 import json
-from pathlib import Path
 
 import pytest
 from nearby import frames, ukey2
 from nearby.peer import Peer
 from nearby.schema import altered, encode, pb
 from nearby.validator import Violation, parse_frame
+from support import ROOT
 
-VECTORS = Path(__file__).parent.parent / "vectors"
+VECTORS = ROOT / "Tests" / "vectors"
 
 
 def load(name):
@@ -70,7 +70,7 @@ def test_replays_a_connection_with_googles_engine(transcript):
             sealed = peer.outgoing.seal(plain, bytes.fromhex(recorded["iv"]))
             assert sealed.hex() == recorded["wire"]
         elif recorded["type"] == "CONNECTION_RESPONSE":
-            peer.respond(parse_frame(plain).connection_response.response == frames.ACCEPT)
+            peer.respond(parse_frame(plain).response.response == frames.ACCEPT)
 
     sent_by_google = {
         int(event["id"])
@@ -128,4 +128,6 @@ def test_objects_to_a_frame_that_breaks_a_rule(rule):
 def test_objects_to_an_unsigned_coordinate():
     point = replay_handshake(TRANSCRIPTS["client-top_bit"]).handshake.point
     with pytest.raises(Violation, match="negative"):
-        ukey2.parse_public_key(ukey2.public_key(point.x.to_bytes(32), point.y.to_bytes(32)))
+        ukey2.parse_public_key(
+            ukey2.public_key(point.x.to_bytes(32, "big"), point.y.to_bytes(32, "big"))
+        )

@@ -37,7 +37,7 @@ def request(**fields):
         "nonce": secrets.randbits(31),
         "mediums": [WIFI_LAN],
     }
-    return frame(REQUEST, connection_request=defaults | fields)
+    return frame(REQUEST, request=defaults | fields)
 
 
 def response(accept=True, **fields):
@@ -46,15 +46,16 @@ def response(accept=True, **fields):
         "response": ACCEPT if accept else REJECT,
         "os_info": {"type": 1},
     }
-    return frame(RESPONSE, connection_response=defaults | fields)
+    return frame(RESPONSE, response=defaults | fields)
 
 
-def keep_alive(seq_num=0, ack=False):
-    return frame(KEEP_ALIVE, keep_alive={"ack": ack, "seq_num": seq_num})
+def keep_alive(sequence_number=0, ack=False):
+    return frame(KEEP_ALIVE, keep_alive={"ack": ack, "sequence_number": sequence_number})
 
 
 def disconnection(request_safe=False, ack_safe=False):
-    return frame(DISCONNECTION, disconnection={"request_safe": request_safe, "ack_safe": ack_safe})
+    flags = {"request_safe_to_disconnect": request_safe, "ack_safe_to_disconnect": ack_safe}
+    return frame(DISCONNECTION, disconnection=flags)
 
 
 def header(kind, size=UNKNOWN_SIZE, **fields):
@@ -63,7 +64,7 @@ def header(kind, size=UNKNOWN_SIZE, **fields):
 
 
 def transfer(packet_type, payload, **body):
-    return frame(PAYLOAD, payload_transfer={"packet_type": packet_type, "header": payload, **body})
+    return frame(PAYLOAD, transfer={"packet_type": packet_type, "header": payload, **body})
 
 
 def chunk(payload, offset, body, flags=0):

@@ -2,12 +2,13 @@
 
 import socket
 
+from support import PATIENCE_S
+
 from .frames import FRAME_LIMIT
 from .schema import encode
 from .validator import demand
 
 LOOPBACK = "127.0.0.1"
-PATIENCE = 20
 
 
 class Closed(Exception):
@@ -16,18 +17,18 @@ class Closed(Exception):
 
 def framed(message):
     data = encode(message)
-    return len(data).to_bytes(4) + data
+    return len(data).to_bytes(4, "big") + data
 
 
 class Link:
     def __init__(self, connection):
         self.socket = connection
-        connection.settimeout(PATIENCE)
+        connection.settimeout(PATIENCE_S)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     @classmethod
     def dial(cls, port):
-        return cls(socket.create_connection((LOOPBACK, port), PATIENCE))
+        return cls(socket.create_connection((LOOPBACK, port), PATIENCE_S))
 
     def send(self, *messages):
         """Sends the messages in one write."""
@@ -40,7 +41,7 @@ class Link:
             raise Closed from error
 
     def receive(self):
-        length = int.from_bytes(self._read(4))
+        length = int.from_bytes(self._read(4), "big")
         demand(0 < length <= FRAME_LIMIT, f"a frame must not have {length} bytes")
         return self._read(length)
 
@@ -71,7 +72,7 @@ class Link:
 class Listener:
     def __init__(self):
         self.socket = socket.create_server((LOOPBACK, 0))
-        self.socket.settimeout(PATIENCE)
+        self.socket.settimeout(PATIENCE_S)
         self.port = self.socket.getsockname()[1]
         self.address = f"{LOOPBACK}:{self.port}"
 

@@ -37,12 +37,12 @@ class Peer:
         """Sends the request or, as the server, reads it."""
         if self.role == "client":
             request = frames.request(**request_fields)
-            self.request = request.v1.connection_request
+            self.request = request.v1.request
             self.link.send(request)
         else:
             frame = parse_frame(self.link.receive())
             demand(frame.type == frames.REQUEST, "a connection must open with a request")
-            self.request = frame.connection_request
+            self.request = frame.request
 
     def shake_hands(self, alter=_unchanged):
         """Runs UKEY2, passing each of this side's messages through `alter`."""
@@ -104,9 +104,9 @@ class Peer:
             frame = parse_frame(self.incoming.open(data))
         if frame.type == frames.RESPONSE:
             demand(self.their_response is None, "a side responds once")
-            self.their_response = frame.connection_response
+            self.their_response = frame.response
         elif frame.type == frames.PAYLOAD:
-            self._note(frame.payload_transfer)
+            self._note(frame.transfer)
         return frame
 
     def receive_until(self, condition):
@@ -136,9 +136,9 @@ class Peer:
 
     def ping(self):
         """Proves that the other side has read all that was sent. Returns what came meanwhile."""
-        seq_num = next(self._pings)
-        self.send(frames.keep_alive(seq_num))
-        ack = frames.keep_alive(seq_num, ack=True).v1
+        sequence_number = next(self._pings)
+        self.send(frames.keep_alive(sequence_number))
+        ack = frames.keep_alive(sequence_number, ack=True).v1
         return list(itertools.takewhile(lambda frame: frame != ack, iter(self.receive, None)))
 
     def _note(self, transfer):

@@ -10,11 +10,11 @@ from .schema import encode, pb
 from .ukey2 import derive, sha256
 from .validator import demand
 
-METADATA = pb.Metadata(type=13, version=1)
+METADATA = pb.SecureMetadata(type=13, version=1)
 
 
 def record_header(iv):
-    return pb.Header(signature_scheme=1, encryption_scheme=2, iv=iv, metadata=encode(METADATA))
+    return pb.SecureHeader(signature_scheme=1, encryption_scheme=2, iv=iv, metadata=METADATA)
 
 
 def _run(stage, data):
@@ -37,7 +37,7 @@ class Direction:
 
     def number(self, frame):
         self.sequence += 1
-        return encode(pb.DeviceMessage(message=encode(frame), sequence=self.sequence))
+        return encode(pb.DeviceToDeviceMessage(frame=encode(frame), sequence_number=self.sequence))
 
     def encrypt(self, plain, iv, pad=True):
         padded = _run(PKCS7(128).padder(), plain) if pad else plain
@@ -56,10 +56,10 @@ class Direction:
         demand(iv not in self._used_ivs, "each record needs a fresh IV")
         self._used_ivs.add(iv)
         padded = _run(self._cipher(iv).decryptor(), signed.body)
-        message = pb.DeviceMessage.FromString(_run(PKCS7(128).unpadder(), padded))
+        message = pb.DeviceToDeviceMessage.FromString(_run(PKCS7(128).unpadder(), padded))
         self.sequence += 1
-        demand(message.sequence == self.sequence, "records must count from 1, by ones")
-        return message.message
+        demand(message.sequence_number == self.sequence, "records must count from 1, by ones")
+        return message.frame
 
     def _cipher(self, iv):
         return Cipher(algorithms.AES(self.aes_key), modes.CBC(iv))

@@ -4,63 +4,64 @@ from types import SimpleNamespace
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-# These are proto2 enums: a value that is not listed reads as an absent field.
+# In proto2, a value that its enum does not list reads as an absent field. An enum of which only
+# one value is of use is an int32 below.
 ENUMS = {
-    "Version": range(2),
-    "FrameType": range(13),
-    "Medium": range(14),
-    "Response": range(3),
-    "OsType": [*range(5), 100],
-    "UpgradeEvent": range(8),
-    "PacketType": range(4),
-    "PayloadType": range(4),
-    "ControlEvent": range(4),
-    "Ukey2Type": range(5),
-    "Cipher": [0, 100, 200],
-    "AlertType": [1, 2, 3, 4, 100, 101, 102, 103, 104, 200],
-    "KeyType": [1, 2, 3],
-    "SignatureScheme": [1, 2, 3],
-    "EncryptionScheme": [1, 2],
-    "MetadataType": range(16),
+    "FrameType": "1 request, 2 response, 3 transfer, 4 upgrade, 5 keep_alive, 6 disconnection",
+    "Medium": """2 bluetooth, 3 hotspot, 4 ble, 5 lan, 6 wifi_aware, 7 nfc, 8 wifi_direct,
+        9 web_rtc, 10 ble_l2cap, 11 usb, 12 web_rtc_non_cellular, 13 awdl""",
+    "Response": "0 unknown, 1 accept, 2 reject",
+    "OSType": "0 unknown, 1 android, 2 chrome_os, 3 windows, 4 apple, 100 linux",
+    "UpgradeEvent": """1 path_available, 2 last_write, 3 safe_to_close, 4 introduction, 5 failure,
+        6 introduction_ack, 7 path_request""",
+    "PacketType": "0 unknown, 1 data, 2 control, 3 ack",
+    "PayloadType": "0 unknown, 1 bytes, 2 file, 3 stream",
+    "ControlEvent": "0 unknown, 1 error, 2 canceled, 3 obsolete_ack",
+    "Ukey2Type": "1 alert, 2 client_init, 3 server_init, 4 client_finished",
+    "AlertType": """1 bad_message, 2 bad_message_type, 3 incorrect_message, 4 bad_message_data,
+        100 bad_version, 101 bad_random, 102 bad_cipher, 103 bad_next_protocol,
+        104 bad_public_key, 200 internal_error""",
+    "KeyType": "1 p256",
 }
 
 # Each field is "number name type", with * for repeated. Strings are bytes, which is the same on
 # the wire and can hold what is not UTF-8.
 MESSAGES = {
-    "OfflineFrame": "1 version Version, 2 v1 V1Frame",
-    "V1Frame": """1 type FrameType, 2 connection_request ConnectionRequest,
-        3 connection_response ConnectionResponse, 4 payload_transfer PayloadTransfer,
-        5 upgrade Upgrade, 6 keep_alive KeepAlive, 7 disconnection Disconnection""",
-    "ConnectionRequest": """1 endpoint_id bytes, 2 endpoint_name bytes, 4 nonce int32,
-        5 mediums Medium*, 6 endpoint_info bytes, 8 keep_alive_interval int32,
-        9 keep_alive_timeout int32, 13 presence_device bytes""",
-    "ConnectionResponse": """1 status int32, 3 response Response, 4 os_info OsInfo,
+    "OfflineFrame": "1 version int32, 2 v1 V1Frame",
+    "V1Frame": """1 type FrameType, 2 request ConnectionRequestFrame,
+        3 response ConnectionResponseFrame, 4 transfer PayloadTransferFrame,
+        5 upgrade UpgradeFrame, 6 keep_alive KeepAliveFrame, 7 disconnection DisconnectionFrame""",
+    "ConnectionRequestFrame": """1 endpoint_id bytes, 2 endpoint_name bytes, 4 nonce int32,
+        5 mediums Medium*, 6 endpoint_info bytes, 8 keep_alive_interval_millis int32,
+        9 keep_alive_timeout_millis int32""",
+    "ConnectionResponseFrame": """1 status int32, 3 response Response, 4 os_info OSInfo,
         5 multiplex_socket_bitmask int32, 7 safe_to_disconnect_version int32""",
-    "OsInfo": "1 type OsType",
-    "Upgrade": "1 event UpgradeEvent, 2 path bytes",
-    "KeepAlive": "1 ack bool, 2 seq_num uint32",
-    "Disconnection": "1 request_safe bool, 2 ack_safe bool",
-    "PayloadTransfer": """1 packet_type PacketType, 2 header PayloadHeader, 3 chunk PayloadChunk,
-        4 control Control""",
+    "OSInfo": "1 type OSType",
+    "UpgradeFrame": "1 event UpgradeEvent, 2 path bytes",
+    "KeepAliveFrame": "1 ack bool, 2 sequence_number uint32",
+    "DisconnectionFrame": "1 request_safe_to_disconnect bool, 2 ack_safe_to_disconnect bool",
+    "PayloadTransferFrame": """1 packet_type PacketType, 2 header PayloadHeader,
+        3 chunk PayloadChunk, 4 control ControlMessage""",
     "PayloadHeader": """1 id int64, 2 type PayloadType, 3 total_size int64, 5 file_name bytes,
-        6 parent_folder bytes, 7 modified_ms int64""",
+        6 parent_folder bytes, 7 modified_millis int64""",
     "PayloadChunk": "1 flags int32, 2 offset int64, 3 body bytes, 4 index int32",
-    "Control": "1 event ControlEvent, 2 offset int64",
+    "ControlMessage": "1 event ControlEvent, 2 offset int64",
     "Ukey2Message": "1 type Ukey2Type, 2 data bytes",
-    "ClientInit": """1 version int32, 2 random bytes, 3 commitments Commitment*,
+    "Ukey2ClientInit": """1 version int32, 2 random bytes, 3 commitments Ukey2Commitment*,
         4 next_protocol bytes""",
-    "Commitment": "1 cipher Cipher, 2 digest bytes",
-    "ServerInit": "1 version int32, 2 random bytes, 3 cipher Cipher, 4 public_key bytes",
-    "ClientFinished": "1 public_key bytes",
-    "Alert": "1 type AlertType, 2 text bytes",
-    "PublicKey": "1 type KeyType, 2 point Point",
-    "Point": "1 x bytes, 2 y bytes",
+    "Ukey2Commitment": "1 cipher int32, 2 hash bytes",
+    "Ukey2ServerInit": """1 version int32, 2 random bytes, 3 cipher int32,
+        4 public_key GenericPublicKey""",
+    "Ukey2ClientFinished": "1 public_key GenericPublicKey",
+    "Ukey2Alert": "1 type AlertType, 2 text bytes",
+    "GenericPublicKey": "1 type KeyType, 2 p256 P256Point",
+    "P256Point": "1 x bytes, 2 y bytes",
     "SecureMessage": "1 header_and_body bytes, 2 signature bytes",
-    "HeaderAndBody": "1 header Header, 2 body bytes",
-    "Header": """1 signature_scheme SignatureScheme, 2 encryption_scheme EncryptionScheme,
-        5 iv bytes, 6 metadata bytes""",
-    "Metadata": "1 type MetadataType, 2 version int32",
-    "DeviceMessage": "1 message bytes, 2 sequence int32",
+    "HeaderAndBody": "1 header SecureHeader, 2 body bytes",
+    "SecureHeader": """1 signature_scheme int32, 2 encryption_scheme int32, 5 iv bytes,
+        6 metadata SecureMetadata""",
+    "SecureMetadata": "1 type int32, 2 version int32",
+    "DeviceToDeviceMessage": "1 frame bytes, 2 sequence_number int32",
 }
 
 Field = descriptor_pb2.FieldDescriptorProto
@@ -81,9 +82,10 @@ def _describe_field(text):
 
 def _build_classes():
     file = descriptor_pb2.FileDescriptorProto(name="nearby", syntax="proto2")
-    for name, numbers in ENUMS.items():
-        values = [{"name": f"{name}{number}", "number": number} for number in numbers]
-        file.enum_type.add(name=name, value=values)
+    for name, values in ENUMS.items():
+        enum = file.enum_type.add(name=name)
+        for number, label in map(str.split, values.split(",")):
+            enum.value.add(name=f"{name}_{label}", number=int(number))
     for name, fields in MESSAGES.items():
         file.message_type.add(name=name, field=map(_describe_field, fields.split(",")))
     pool = descriptor_pool.DescriptorPool()

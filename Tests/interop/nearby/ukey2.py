@@ -40,21 +40,20 @@ def unwrap(kind, message_class, data):
 
 
 def signed_bytes(number):
-    return number.to_bytes(number.bit_length() // 8 + 1)
+    return number.to_bytes(number.bit_length() // 8 + 1, "big")
 
 
 def public_key(x, y, kind=1):
-    return encode(pb.PublicKey(type=kind, point={"x": x, "y": y}))
+    return pb.GenericPublicKey(type=kind, p256={"x": x, "y": y})
 
 
-def parse_public_key(data):
-    key = pb.PublicKey.FromString(data)
+def parse_public_key(key):
     demand(key.type == 1, "the key must be P-256")
     coordinates = []
-    for encoded in (key.point.x, key.point.y):
+    for encoded in (key.p256.x, key.p256.y):
         demand(1 <= len(encoded) <= 33, "a coordinate has 1 to 33 bytes")
         demand(encoded[0] < 0x80, "Java reads a coordinate with its top bit set as negative")
-        coordinates.append(int.from_bytes(encoded))
+        coordinates.append(int.from_bytes(encoded, "big"))
     return ec.EllipticCurvePublicNumbers(*coordinates, CURVE).public_key()
 
 
@@ -91,33 +90,34 @@ class Handshake:
         self.public_key = public_key(signed_bytes(self.point.x), signed_bytes(self.point.y))
 
     def client_finished(self):
-        return pb.ClientFinished(public_key=self.public_key)
+        return pb.Ukey2ClientFinished(public_key=self.public_key)
 
     def client_init(self, m3):
-        commitment = {"cipher": P256_SHA512, "digest": hashlib.sha512(m3).digest()}
-        return pb.ClientInit(
+        commitment = {"cipher": P256_SHA512, "hash": hashlib.sha512(m3).digest()}
+        return pb.Ukey2ClientInit(
             version=1, random=self.random, commitments=[commitment], next_protocol=NEXT_PROTOCOL
         )
 
     def server_init(self):
-        return pb.ServerInit(
+        return pb.Ukey2ServerInit(
             version=1, random=self.random, cipher=P256_SHA512, public_key=self.public_key
         )
 
     def finish_as_client(self, m1, m2):
-        init = unwrap(SERVER_INIT, pb.ServerInit, m2)
+        init = unwrap(SERVER_INIT, pb.Ukey2ServerInit, m2)
         _check_greeting(init)
         demand(init.cipher == P256_SHA512, "the cipher must be the one offered")
         return self._agree(init.public_key, m1 + m2)
 
     def finish_as_server(self, m1, m2, m3):
-        init = unwrap(CLIENT_INIT, pb.ClientInit, m1)
+        init = unwrap(CLIENT_INIT, pb.Ukey2ClientInit, m1)
         _check_greeting(init)
         demand(init.next_protocol == NEXT_PROTOCOL, "the next protocol must be Google's")
-        demand(all(each.cipher for each in init.commitments), "every cipher must be a known one")
-        digests = [each.digest for each in init.commitments if each.cipher == P256_SHA512]
+        ciphers = {each.cipher for each in init.commitments}
+        demand(ciphers <= {P256_SHA512, CURVE25519_SHA512}, "every cipher must be a known one")
+        digests = [each.hash for each in init.commitments if each.cipher == P256_SHA512]
         demand(digests == [hashlib.sha512(m3).digest()], "the commitment must match")
-        return self._agree(unwrap(CLIENT_FINISHED, pb.ClientFinished, m3).public_key, m1 + m2)
+        return self._agree(unwrap(CLIENT_FINISHED, pb.Ukey2ClientFinished, m3).public_key, m1 + m2)
 
     def _agree(self, their_key, transcript):
         shared = sha256(self.private_key.exchange(ec.ECDH(), parse_public_key(their_key)))

@@ -36,17 +36,17 @@ def parse_frame(data):
     frame = offline.v1
     demand_fields(frame, "type")
     if frame.type == frames.REQUEST:
-        request = frame.connection_request
+        request = frame.request
         demand(request.endpoint_id and request.endpoint_name, "a request needs an ID and a name")
         demand_text(request.endpoint_name, "the endpoint name")
     elif frame.type == frames.RESPONSE:
-        demand_fields(frame.connection_response, "status", "response")
+        demand_fields(frame.response, "status", "response")
     elif frame.type == frames.PAYLOAD:
-        _check_transfer(frame.payload_transfer)
+        _check_transfer(frame.transfer)
     elif frame.type == frames.UPGRADE:
         demand_fields(frame.upgrade, "event")
     elif frame.type == frames.KEEP_ALIVE:
-        demand_fields(frame.keep_alive, "ack", "seq_num")
+        demand_fields(frame.keep_alive, "ack", "sequence_number")
     return frame
 
 
