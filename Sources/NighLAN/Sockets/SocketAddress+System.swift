@@ -39,10 +39,11 @@ extension SocketAddress {
             address.sin_addr = ip.system()
             return pass(address)
         }
+        // The kernel ignores the scope of an address that needs none.
         return pass(
             sockaddr_in6(
                 sin6_family: sa_family_t(AF_INET6), sin6_port: port.bigEndian, sin6_flowinfo: 0,
-                sin6_addr: ip.system(), sin6_scope_id: ip.needsScope ? UInt32(clamping: link) : 0))
+                sin6_addr: ip.system(), sin6_scope_id: UInt32(clamping: link)))
     }
 
     private static func bytes(of value: some Any) -> [UInt8] {
