@@ -5,14 +5,10 @@ import NighCore
 package final class Browser: Machine {
     package static let endpointsPerLink = Cache.instanceLimit
 
-    private struct Source: Hashable {
-        let link: Int
-        let instance: DomainName
-    }
-
     private struct Listing {
         var info: [UInt8]?
-        var sightings: [Source: Sighting] = [:]
+        /// By link.
+        var sightings: [Int: Sighting] = [:]
     }
 
     private let naming: NearbyNaming
@@ -40,8 +36,8 @@ package final class Browser: Machine {
     }
 
     package func leave(link: Int) -> [Action] {
-        let sightings = queriers.removeValue(forKey: link)?.cache.sightings ?? []
-        return sightings.flatMap { merge(Cache.Change(name: $0, old: $1, new: nil), on: link) }
+        let sightings = queriers.removeValue(forKey: link)?.cache.sightings ?? [:]
+        return sightings.flatMap { merge(Cache.Change(endpoint: $0, old: $1, new: nil), on: link) }
     }
 
     package func receive(
@@ -64,17 +60,15 @@ package final class Browser: Machine {
     }
 
     private func merge(_ change: Cache.Change, on link: Int) -> [Action] {
-        guard let endpoint = (change.new ?? change.old)?.advertisement.endpoint else { return [] }
+        let endpoint = change.endpoint
         var listing = listings.removeValue(forKey: endpoint) ?? Listing()
-        listing.sightings[Source(link: link, instance: change.name)] = change.new
+        listing.sightings[link] = change.new
         guard !listing.sightings.isEmpty else { return [.lost(endpoint)] }
         var actions = [Action.located(endpoint, targets(of: listing))]
         // Links learn of new info at different times, so only a link's own news counts.
-        if let new = change.new?.advertisement, new != change.old?.advertisement,
-            new.info != listing.info
-        {
-            listing.info = new.info
-            actions.append(.found(new))
+        if let info = change.new?.info, info != change.old?.info, info != listing.info {
+            listing.info = info
+            actions.append(.found(Advertisement(endpoint: endpoint, info: info)))
         }
         listings[endpoint] = listing
         return actions
@@ -86,8 +80,8 @@ package final class Browser: Machine {
             let isOnLink = queriers[target.link]?.link.isOnLink(target.ip) == true
             return (isOnLink ? 0 : 1, target.ip.family, target.ip.isLoopback ? 0 : target.link)
         }
-        return listing.sightings.flatMap { source, sighting in
-            sighting.addresses.map { SocketAddress($0, port: sighting.port, link: source.link) }
-        }.distinct().sorted { rank($0) < rank($1) }
+        return listing.sightings.flatMap { link, sighting in
+            sighting.addresses.map { SocketAddress($0, port: sighting.port, link: link) }
+        }.sorted { rank($0) < rank($1) }
     }
 }

@@ -1,19 +1,21 @@
 import NighCore
 
-/// The instances of one service that were heard on one link.
+/// The instances of one service that were heard on one link, one for each endpoint.
 struct Cache {
     static let instanceLimit = 512
+    /// Forged instances can all name one host, and each would take every address in a packet.
+    private static let addressesPerPacket = 512
 
     /// An instance that appeared, changed or went.
     struct Change {
-        let name: DomainName
+        let endpoint: EndpointID
         let old: Sighting?
         let new: Sighting?
     }
 
     private let naming: NearbyNaming
     private let random: Randomness
-    private var instances: [DomainName: CachedInstance] = [:]
+    private var instances: [EndpointID: CachedInstance] = [:]
     /// Lower bounds, so that a packet need not visit every lease.
     private(set) var nextExpiry: Instant?
     private(set) var nextQuery: Instant?
@@ -25,9 +27,7 @@ struct Cache {
         self.random = random
     }
 
-    var sightings: [(name: DomainName, sighting: Sighting)] {
-        instances.compactMap { name, instance in instance.sighting.map { (name, $0) } }
-    }
+    var sightings: [EndpointID: Sighting] { instances.compactMapValues(\.sighting) }
 
     func knownAnswers(now: Instant) -> [TimedRecord] {
         instances.values.compactMap { $0.knownAnswer(now: now) }
@@ -36,34 +36,29 @@ struct Cache {
     mutating func store(_ records: [TimedRecord], isOneShot: Bool, on link: LocalLink, now: Instant)
         -> [Change]
     {
-        var touched: [DomainName] = []
-        var mayEvict = true
-        for timed in records {
-            guard let name = instanceName(in: timed.record) else { continue }
-            if instances[name] == nil, timed.ttl > 0, let endpoint = naming.endpoint(of: name) {
-                // Once a packet, unresolved instances make room. A listed peer never has to.
-                if instances.count >= Self.instanceLimit, mayEvict {
-                    instances = instances.filter { $1.sighting != nil || touched.contains($0) }
-                    mayEvict = false
-                }
+        let named = records.compactMap { timed in
+            instance(in: timed.record).map { (name: $0, endpoint: $1, timed: timed) }
+        }
+        var touched = Set(named.map(\.endpoint))
+        // Unresolved instances make room. A listed peer never has to.
+        if instances.count + touched.count(where: { instances[$0] == nil }) > Self.instanceLimit {
+            instances = instances.filter { $1.sighting != nil || touched.contains($0) }
+        }
+        for (name, endpoint, timed) in named {
+            if instances[endpoint] == nil, timed.ttl > 0 {
                 guard instances.count < Self.instanceLimit else {
                     hasOverflowed = true
                     continue
                 }
-                instances[name] = CachedInstance(name, endpoint: endpoint)
+                instances[endpoint] = CachedInstance(name)
             }
-            instances[name]?.store(timed, isOneShot: isOneShot, now: now, random: random)
-            touched.append(name)
+            instances[endpoint]?.store(timed, isOneShot: isOneShot, now: now, random: random)
         }
-        let addresses = Dictionary(grouping: records.filter(\.record.isAddress), by: \.record.name)
-        for (name, host) in addresses.isEmpty ? [] : instances.map({ ($0, $1.host) }) {
-            guard let records = host.flatMap({ addresses[$0] }) else { continue }
-            for timed in records.prefix(CachedInstance.addressLimit) {
-                instances[name]?.store(timed, isOneShot: isOneShot, now: now, random: random)
-            }
-            touched.append(name)
+        for (endpoint, timed) in owners(of: records.filter(\.record.isAddress)) {
+            instances[endpoint]?.store(timed, isOneShot: isOneShot, now: now, random: random)
+            touched.insert(endpoint)
         }
-        return touched.distinct().compactMap { review($0, on: link, now: now) }
+        return touched.compactMap { review($0, on: link, now: now) }
     }
 
     /// Drops what has expired or, if `all`, also weighs every instance against `link` anew.
@@ -76,44 +71,62 @@ struct Cache {
         return changes
     }
 
-    mutating func doubt(now: Instant, where isDoubtful: (DomainName, Sighting) -> Bool) {
-        for (name, sighting) in sightings where isDoubtful(name, sighting) {
-            instances[name]?.doubt(now: now)
-            noteDeadlines(of: name)
+    mutating func doubt(_ endpoints: some Sequence<EndpointID>, now: Instant) {
+        for endpoint in endpoints {
+            instances[endpoint]?.doubt(now: now)
+            noteDeadlines(of: endpoint)
         }
     }
 
     /// The due questions of at most `limit` instances, listed peers first.
     mutating func takeQuestions(forAtMost limit: Int, now: Instant) -> [Question] {
-        let due = instances.values.filter { $0.nextQuery.map { $0 <= now } == true }
-        let names = (due.filter { $0.sighting != nil } + due.filter { $0.sighting == nil })
-            .prefix(limit).map(\.name)
+        let due = instances.filter { $1.nextQuery.map { $0 <= now } == true }
+        let ranked = [true, false].flatMap { isListed in
+            due.filter { ($1.sighting != nil) == isListed }.keys
+        }
         let type = naming.type
-        let questions = names.flatMap { instances[$0]?.takeQuestions(type: type, now: now) ?? [] }
+        let questions = ranked.prefix(limit).flatMap {
+            instances[$0]?.takeQuestions(type: type, now: now) ?? []
+        }
         nextQuery = instances.values.compactMap(\.nextQuery).min()
         return questions.distinct()
     }
 
-    private func instanceName(in record: Record) -> DomainName? {
+    private func instance(in record: Record) -> (DomainName, EndpointID)? {
         let name: DomainName? =
             switch record.data {
             case .pointer(let target): record.name == naming.type ? target : nil
             case .service, .text: record.name
             case .address, .opaque: nil
             }
-        return name?.label(under: naming.type) == nil ? nil : name
+        guard let name, let endpoint = naming.endpoint(of: name) else { return nil }
+        return (name, endpoint)
     }
 
-    private mutating func review(_ name: DomainName, on link: LocalLink, now: Instant) -> Change? {
-        let old = instances[name]?.sighting
-        if instances[name]?.review(on: link, now: now) == false { instances[name] = nil }
-        noteDeadlines(of: name)
-        let new = instances[name]?.sighting
-        return old == new ? nil : Change(name: name, old: old, new: new)
+    /// Pairs each address record with the instances on its host.
+    private func owners(of addresses: [TimedRecord]) -> [(EndpointID, TimedRecord)] {
+        guard !addresses.isEmpty else { return [] }
+        let byHost = Dictionary(grouping: addresses, by: \.record.name)
+        var pairs: [(EndpointID, TimedRecord)] = []
+        for (endpoint, instance) in instances where pairs.count < Self.addressesPerPacket {
+            guard let records = instance.host.flatMap({ byHost[$0] }) else { continue }
+            pairs += records.prefix(CachedInstance.addressLimit).map { (endpoint, $0) }
+        }
+        return pairs
     }
 
-    private mutating func noteDeadlines(of name: DomainName) {
-        nextExpiry = earliest(nextExpiry, instances[name]?.nextExpiry)
-        nextQuery = earliest(nextQuery, instances[name]?.nextQuery)
+    private mutating func review(_ endpoint: EndpointID, on link: LocalLink, now: Instant)
+        -> Change?
+    {
+        let old = instances[endpoint]?.sighting
+        if instances[endpoint]?.review(on: link, now: now) == false { instances[endpoint] = nil }
+        noteDeadlines(of: endpoint)
+        let new = instances[endpoint]?.sighting
+        return old == new ? nil : Change(endpoint: endpoint, old: old, new: new)
+    }
+
+    private mutating func noteDeadlines(of endpoint: EndpointID) {
+        nextExpiry = earliest(nextExpiry, instances[endpoint]?.nextExpiry)
+        nextQuery = earliest(nextQuery, instances[endpoint]?.nextQuery)
     }
 }

@@ -2,7 +2,7 @@ import NighCore
 
 /// All that it takes to list and call an advertiser that was heard on one link.
 struct Sighting: Equatable {
-    let advertisement: Advertisement
+    let info: [UInt8]
     let port: UInt16
     let addresses: [IPAddress]
 }
@@ -18,18 +18,15 @@ struct CachedInstance {
         var lease: Lease
     }
 
-    let name: DomainName
-    private let endpoint: EndpointID
+    /// As last heard: the flags in it can change while the endpoint stays.
+    private var name: DomainName
     /// At most one PTR, SRV and TXT record, and the addresses.
     private var entries: [Entry] = []
     /// Set while a record is missing.
     private var search: Lease?
     private(set) var sighting: Sighting?
 
-    init(_ name: DomainName, endpoint: EndpointID) {
-        self.name = name
-        self.endpoint = endpoint
-    }
+    init(_ name: DomainName) { self.name = name }
 
     var host: DomainName? { service?.host }
     var nextExpiry: Instant? { leases.map(\.expiry).min() }
@@ -57,6 +54,9 @@ struct CachedInstance {
         }
         // What came through the group has the true TTL, and may have been a goodbye.
         if isOneShot, known != nil { return }
+        if case .pointer(let target) = record.data { name = target }
+        // A new host has addresses to ask for, and that need not wait for the next round.
+        if known == nil, record.type == .srv { search = nil }
         if let known { entries.remove(at: known) }
         if !record.isAddress {
             entries.removeAll { $0.record.type == record.type }
@@ -125,8 +125,6 @@ struct CachedInstance {
         }
         addresses = addresses.distinct().filter(link.mayDial)
         guard !addresses.isEmpty else { return nil }
-        return Sighting(
-            advertisement: Advertisement(endpoint: endpoint, info: info), port: port,
-            addresses: addresses)
+        return Sighting(info: info, port: port, addresses: addresses)
     }
 }

@@ -43,7 +43,7 @@ struct Querier {
     mutating func restart(on link: LocalLink, now: Instant) -> Output {
         self.link = link
         let changes = cache.review(all: true, on: link, now: now)
-        cache.doubt(now: now) { _, _ in true }
+        cache.doubt(cache.sightings.keys, now: now)
         resetBackOff(now: now)
         // Responders delay multicast answers, and hold back those they gave in the last second.
         oneShot = (random.number(in: 1...UInt16.max), now + Packet.oneShotTime)
@@ -51,7 +51,7 @@ struct Querier {
     }
 
     mutating func reconfirm(_ endpoint: EndpointID, now: Instant) {
-        cache.doubt(now: now) { $1.advertisement.endpoint == endpoint }
+        cache.doubt([endpoint], now: now)
     }
 
     mutating func receive(
@@ -85,7 +85,7 @@ struct Querier {
             nextBurst = now + Self.burstGap
             let questions = cache.takeQuestions(forAtMost: Self.instancesPerBurst, now: now)
             if questions.contains(browse), browseAllowed(from: now) == now { isBrowsing = true }
-            let groups = Self.packed(questions.filter { $0 != browse }) { $0.name.bytes.count + 4 }
+            let groups = Self.packed(questions.filter { $0 != browse }) { size(of: $0.name) + 4 }
             output.packets += groups.map { Packet(message: Message(asking: $0), link: link.index) }
             output.packets += oneShotQueries(groups, now: now)
         }
@@ -97,9 +97,9 @@ struct Querier {
     private mutating func doubtTwins(of changes: [Cache.Change], now: Instant) {
         let arrivals = changes.filter { $0.old == nil }
         guard !arrivals.isEmpty else { return }
-        let names = Set(arrivals.map(\.name))
-        let infos = Set(arrivals.map(\.new?.advertisement.info))
-        cache.doubt(now: now) { infos.contains($1.advertisement.info) && !names.contains($0) }
+        let infos = Set(arrivals.map(\.new?.info))
+        let namesakes = cache.sightings.filter { infos.contains($1.info) }.keys
+        cache.doubt(Set(namesakes).subtracting(arrivals.map(\.endpoint)), now: now)
     }
 
     private mutating func resetBackOff(now: Instant) {
@@ -115,7 +115,10 @@ struct Querier {
     /// Known answers that do not fit follow in more packets (section 7.2).
     private mutating func browseQuery(now: Instant) -> [Packet] {
         lastBrowse = now
-        let known = Self.packed(cache.knownAnswers(now: now)) { $0.record.data.bytes.count + 12 }
+        let known = Self.packed(cache.knownAnswers(now: now)) { known in
+            guard case .pointer(let instance) = known.record.data else { return Self.packetBudget }
+            return size(of: instance) + 12
+        }
         var messages = (known.isEmpty ? [[]] : known).map { Message(asking: [], knowing: $0) }
         messages[0].questions = [browse]
         for index in messages.indices.dropLast() { messages[index].isTruncated = true }
@@ -129,6 +132,11 @@ struct Querier {
             query.id = oneShot.id
             return Packet(message: query, link: link.index, path: .oneShot)
         }
+    }
+
+    /// The size of a name in a packet that already holds the service type.
+    private func size(of name: DomainName) -> Int {
+        name.label(under: browse.name).map { $0.count + 3 } ?? name.bytes.count
     }
 
     /// Groups `items` so that each group fits a packet.
