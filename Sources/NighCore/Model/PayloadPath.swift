@@ -17,13 +17,13 @@ package struct PayloadPath: Sendable, Equatable {
             let shown = String(printing: bytes.prefix(Self.nameLimit)).quoted
             return NighError(.protocolViolation, "the peer sent the illegal \(part) \(shown)")
         }
-        guard let name = Self.legalText(receivedName), !receivedName.contains(where: isSeparator),
-            name != ".", name != ".."
+        // Lengths come first: a frame holds a megabyte, which would take long to read as text.
+        guard receivedName.count <= Self.folderLimit, let name = Self.legalText(receivedName),
+            !receivedName.contains(where: isSeparator), name != ".", name != ".."
         else { throw refusal("file name", receivedName) }
-        let folders = Self.components(of: folder)
-        guard Self.legalText(folder) != nil,
+        guard folder.count <= Self.folderLimit, Self.legalText(folder) != nil,
             !zip(folder, folder.dropFirst()).contains(where: isDots),
-            folders.count <= Self.depthLimit, folder.count <= Self.folderLimit
+            case let folders = Self.components(of: folder), folders.count <= Self.depthLimit
         else { throw refusal("folder", folder) }
 
         var parts = folders + [name.isEmpty ? fallback : name]
