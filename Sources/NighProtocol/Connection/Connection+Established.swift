@@ -30,6 +30,10 @@ extension Connection {
             try receive(transfer, transfers: transfers)
         case .upgrade(var offer) where offer.event == .pathAvailable:
             offer.event = .failure
+            // Replies are bounded by their number, so each must be small and pin no frame.
+            offer.path = offer.path.flatMap {
+                $0.count <= Limits.echoedUpgradePath ? Bytes($0.array) : nil
+            }
             send(.upgrade(offer))
         case .upgrade, .request, .response:
             break
