@@ -24,6 +24,8 @@ package enum Limits {
     /// More attempts than this that learn their code and go, within the window, look like fishing.
     static let abandonedAttempts = 5
     static let abandonedWindow: Duration = .seconds(60)
+    /// So do more than this that stay, with the handshake unfinished. Honest ones can overlap.
+    static let heldAttempts = 16
 
     // What an accepted peer can make this side hold.
     static let unstoredBytes = 4 << 20

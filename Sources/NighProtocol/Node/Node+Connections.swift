@@ -127,6 +127,7 @@ extension Node {
 
 extension Node: ConnectionOwner {
     var suspectsFishing: Bool {
+        if strangers.count(where: \.callerKnowsCode) > Limits.heldAttempts { return true }
         guard abandonments.count > Limits.abandonedAttempts, let oldest = abandonments.first else {
             return false
         }
