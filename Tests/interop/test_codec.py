@@ -7,6 +7,7 @@ import re
 import pytest
 from google.protobuf.message import DecodeError
 from nearby.schema import MESSAGES, Field, encode, pb, raw_field, varint
+
 from support import ROOT, run
 
 PROBE = ROOT / ".build" / "tests-plain" / "debug" / "CodecProbe"

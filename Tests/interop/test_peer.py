@@ -7,6 +7,7 @@ from nearby import frames, ukey2
 from nearby.peer import Peer
 from nearby.schema import altered, encode, pb
 from nearby.validator import Violation, parse_frame
+
 from support import ROOT
 
 VECTORS = ROOT / "Tests" / "vectors"

@@ -1,8 +1,9 @@
 """The protocol's numbers, and builders for well-formed frames."""
 
+import itertools
 import secrets
 
-from .schema import pb
+from .schema import pb, raw_field
 
 FRAME_LIMIT = 1_048_576
 BYTES_LIMIT = 1_047_552
@@ -15,17 +16,24 @@ WIFI_LAN = 5
 PATH_AVAILABLE, UPGRADE_FAILURE = 1, 5
 DATA, CONTROL, PAYLOAD_ACK = 1, 2, 3
 BYTES, FILE, STREAM = 1, 2, 3
-PAYLOAD_ERROR, PAYLOAD_CANCELED = 1, 2
+PAYLOAD_ERROR, PAYLOAD_CANCELED, OBSOLETE_ACK = 1, 2, 3
 LAST_CHUNK = 1
 UNKNOWN_SIZE = -1
+
+_endpoint_numbers = itertools.count()
 
 
 def frame(kind, **body):
     return pb.OfflineFrame(version=1, v1=pb.V1Frame(type=kind, **body))
 
 
+def unknown(kind):
+    """A frame of a type that the schema does not list."""
+    return raw_field(1, 1) + raw_field(2, raw_field(1, kind) + raw_field(kind + 1, b""))
+
+
 def new_endpoint_id():
-    return secrets.token_hex(2).upper().encode()
+    return b"%04X" % next(_endpoint_numbers)
 
 
 def request(**fields):
@@ -56,6 +64,10 @@ def keep_alive(sequence_number=0, ack=False):
 def disconnection(request_safe=False, ack_safe=False):
     flags = {"request_safe_to_disconnect": request_safe, "ack_safe_to_disconnect": ack_safe}
     return frame(DISCONNECTION, disconnection=flags)
+
+
+def upgrade(event, path=None):
+    return frame(UPGRADE, upgrade={"event": event, "path": path})
 
 
 def header(kind, size=UNKNOWN_SIZE, **fields):

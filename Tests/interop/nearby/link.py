@@ -1,5 +1,6 @@
 """Length-prefixed frames on a loopback TCP connection."""
 
+import contextlib
 import socket
 
 from support import PATIENCE_S
@@ -53,6 +54,12 @@ class Link:
         except Closed:
             return received
 
+    def hang_up(self):
+        """Closes, and waits until the other side has noticed. Returns what it still sent."""
+        with contextlib.suppress(OSError):  # The other side may have reset it already.
+            self.socket.shutdown(socket.SHUT_WR)
+        return self.receive_until_closed()
+
     def close(self):
         self.socket.close()
 
@@ -74,7 +81,6 @@ class Listener:
         self.socket = socket.create_server((LOOPBACK, 0))
         self.socket.settimeout(PATIENCE_S)
         self.port = self.socket.getsockname()[1]
-        self.address = f"{LOOPBACK}:{self.port}"
 
     def accept(self):
         return Link(self.socket.accept()[0])

@@ -114,10 +114,13 @@ class Peer:
             self.receive()
 
     def receive_until_closed(self):
+        """Hangs up first if it is rejected or told goodbye, as Google's engine does."""
         received = []
         try:
             while True:
-                received.append(self.receive())
+                received.append(frame := self.receive())
+                if frame == frames.disconnection().v1 or frame.response.response == frames.REJECT:
+                    self.link.hang_up()
         except Closed:
             return received
 
