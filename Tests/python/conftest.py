@@ -5,7 +5,7 @@ import pytest
 
 import nigh
 
-from .helpers import NIGH, connect
+from .helpers import NIGH, connect, new_manager
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def make(service):
     made = []
 
     def make(kind=nigh.ConnectionManager, **options):
-        made.append(kind(service, interfaces="lo", **options))
+        made.append(new_manager(service, kind, **options))
         return made[-1]
 
     yield make

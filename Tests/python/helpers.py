@@ -1,5 +1,6 @@
 """Short ways to bring managers and commands to a known state."""
 
+import socket
 import sys
 import textwrap
 
@@ -17,10 +18,19 @@ def expect(manager, kind):
     raise AssertionError(f"closed before {kind}")
 
 
+def new_manager(service="test", kind=nigh.ConnectionManager, **options):
+    """A manager with a known `address`, so that nobody need wait for its announcement."""
+    with socket.create_server(("", 0)) as probe:
+        port = options.setdefault("port", probe.getsockname()[1])
+    manager = kind(service, interfaces="lo", **options)
+    manager.address = f"127.0.0.1:{port}"
+    return manager
+
+
 def listen(manager, info="host"):
     """Advertises, and returns the address to dial."""
     manager.start_advertising(info)
-    return f"127.0.0.1:{expect(manager, nigh.Advertising).port}"
+    return manager.address
 
 
 def confirm(manager):
@@ -33,7 +43,10 @@ def confirm(manager):
 def connect(guest, host, address=None, info="guest"):
     """Returns the host as the guest knows it, and the guest as the host does."""
     guest.request_address(address or listen(host), info)
-    assert host.accept(expect(host, nigh.Request))
+    request = expect(host, nigh.Request)
+    if address is None:
+        host.stop_advertising()  # Or its announcement would turn up among later events.
+    assert host.accept(request)
     assert host.accept(expect(host, nigh.Verify))
     return confirm(guest), expect(host, nigh.Connected).peer
 

@@ -100,14 +100,17 @@ def test_folders_and_stdin_go_and_what_cannot_is_named(command, receiver, tmp_pa
     assert saved == {"top/deep/a": b"", "top/z": b"last", "-dashed": b"dash"}
 
 
-def test_more_files_than_descriptors(spawn, service, receiver, tmp_path):
+@pytest.mark.parametrize("count", [200, pytest.param(20_000, marks=pytest.mark.long)])
+def test_more_files_than_descriptors(spawn, service, receiver, tmp_path, count):
     (tmp_path / "many").mkdir()
-    for number in range(1500):
+    for number in range(count):
         (tmp_path / "many" / str(number)).write_text(str(number))
     bob = receiver("--once", "--yes")
     flags = ("--service", service, "--json", "--yes", "--address", bob.address)
-    spawn("prlimit", "--nofile=64", *NIGH, "send", *flags, tmp_path / "many").finish(timeout=100)
-    bob.finish(timeout=100)
+    spawn("prlimit", "--nofile=64", *NIGH, "send", *flags, tmp_path / "many").finish(
+        timeout=count / 2
+    )
+    bob.finish(timeout=count / 2)
     assert files(tmp_path / "inbox/many") == files(tmp_path / "many")
 
 

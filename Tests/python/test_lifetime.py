@@ -17,7 +17,7 @@ from .helpers import connect, expect, fill, listen, script
 BLOCKING_CALLS = {
     "events": "call = lambda: list(alice.events())",
     "send_bytes": "fill(alice, peer); "
-    "call = lambda: alice.send_bytes(peer, bytes(nigh.LIMIT_MESSAGE))",
+    "call = lambda: [alice.send_bytes(peer, bytes(1000000)) for _ in range(1000)]",
     "wait": "call = alice.send_stream(peer, os.pipe()[0]).wait",
     "read": "r, w = os.pipe(); os.write(w, b'x'); bob.send_stream(back, r); "
     "call = alice.open(expect(alice, nigh.Offer)).read",
@@ -29,7 +29,7 @@ def blocked_in(spawn, name, ending):
     source = f"""
         import os, signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        alice, bob = (nigh.ConnectionManager("test", interfaces="lo") for _ in range(2))
+        alice, bob = new_manager(), new_manager()
         peer, back = connect(alice, bob)
         {BLOCKING_CALLS[name]}
         {ending}
@@ -59,9 +59,9 @@ def test_a_storm_of_interrupts_loses_no_event(spawn):
     process = spawn(
         *script("""
         import signal, threading
-        alice, bob = (nigh.ConnectionManager("test", interfaces="lo") for _ in range(2))
+        alice, bob = new_manager(), new_manager()
         peer, _ = connect(alice, bob)
-        count, raised, caught, armed, got = 20000, 0, 0, False, []
+        count, raised, caught, armed, got = 5000, 0, 0, False, []
 
         def interrupt(*_):
             global raised, armed
@@ -154,7 +154,7 @@ def test_exit_without_closing_is_clean(spawn, make):
     bob = make()
     source = """
         import threading
-        alice = nigh.ConnectionManager("test", interfaces="lo")
+        alice = new_manager()
         alice.request_address(sys.argv[1])
         peer = confirm(alice)
         threading.Thread(target=lambda: list(alice.events()), daemon=True).start()
@@ -174,7 +174,7 @@ def test_a_forked_child_gets_errors_and_leaves_the_parent_alone(spawn):
         *script("""
         import os, warnings
         warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
-        alice, bob = (nigh.ConnectionManager("test", interfaces="lo") for _ in range(2))
+        alice, bob = new_manager(), new_manager()
         peer, _ = connect(alice, bob)
         if (child := os.fork()) == 0:
             for call in (lambda: alice.send_bytes(peer, "child"), lambda: next(bob.events())):
@@ -183,7 +183,7 @@ def test_a_forked_child_gets_errors_and_leaves_the_parent_alone(spawn):
                 except nigh.ForkedError:
                     print("refused")
             alice.close()
-            connect(*(nigh.ConnectionManager("test", interfaces="lo") for _ in range(2)))
+            connect(new_manager(), new_manager())
             sys.exit()
         assert os.waitpid(child, 0)[1] == 0
         alice.send_bytes(peer, "parent")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import nigh
-from nigh import _dispatch
+from nigh import _backlog, _dispatch
 from support import PATIENCE_S, wait_until
 
 from .helpers import connect, expect, fill, listen
@@ -183,7 +183,7 @@ def test_both_sides_can_wait_inside_their_event_loops(pair):
 
 
 def test_a_peer_that_floods_a_waiting_program_is_dropped(pair, open_stream, monkeypatch, caplog):
-    monkeypatch.setattr(_dispatch, "BACKLOG_LIMIT_BYTES", 4 << 20)
+    monkeypatch.setattr(_backlog, "LIMIT_BYTES", 4 << 20)
     monkeypatch.setattr(_dispatch, "STALL_SECONDS", 0.2)
     endless, _ = open_stream
 

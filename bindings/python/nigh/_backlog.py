@@ -1,65 +1,128 @@
 """The events that the library has handed over and the program has not read yet."""
 
-from collections import Counter, deque
+import itertools
+from collections import Counter, OrderedDict
+from dataclasses import dataclass
 
-from ._events import Event, Message, Offer
+from ._events import (
+    ConnectionFailed,
+    Event,
+    Message,
+    Offer,
+    PeerEvent,
+    PeerFound,
+    PeerLost,
+    Progress,
+    Request,
+)
 from ._model import Peer
 
+LIMIT_BYTES = 64 << 20
 # Roughly what Python spends on an event, its content aside.
-_EVENT_BYTES = 512
+_EVENT_BYTES = 768
+
+_Topic = tuple[type[Event], int, int]
 
 
-def _charge(event: Event) -> tuple[Peer | None, int]:
-    """Whose sending the event is due to, and the memory that it takes."""
-    if isinstance(event, Message):
-        return event.peer, _EVENT_BYTES + len(event.peer.info) + len(event.data)
-    return event.peer if isinstance(event, Offer) else None, _EVENT_BYTES
+@dataclass(slots=True)
+class _Entry:
+    event: Event
+    size: int
+    sender: Peer | None
+    """The connected peer that answers for this memory."""
+    topic: _Topic | None
+    """Under what a later event can find this one, to update or undo it."""
+
+
+def _entry(event: Event) -> _Entry:
+    size = _EVENT_BYTES + (2 * len(event.peer.info) if isinstance(event, PeerEvent) else 0)
+    match event:
+        case Message():
+            return _Entry(event, size + len(event.data), event.peer, None)
+        case Offer():
+            return _Entry(event, size, event.peer, None)
+        case Progress():
+            return _Entry(event, size, None, (Progress, event.peer.id, event.payload))
+        case PeerFound() | Request():
+            return _Entry(event, size, None, (type(event), event.peer.id, 0))
+    return _Entry(event, size, None, None)
 
 
 class Backlog:
     """A queue that knows its weight. The caller holds a lock.
 
-    An interrupt can only land where Python calls something or loops, so `take`
-    does neither while an event is between two places.
+    Progress is merged. Past the limit, a stranger that comes and goes unseen
+    leaves no event, since nothing else could bound those.
     """
 
     def __init__(self) -> None:
-        self._entries: deque[tuple[Event, Peer | None, int]] = deque()
+        self._entries: OrderedDict[int, _Entry] = OrderedDict()
+        self._keys = itertools.count()
+        self._topics: dict[_Topic | None, int] = {}
+        self._size_from_senders = 0
         self.size = 0
-        self.size_from_peers = 0
         self.taken = 0
 
     def __bool__(self) -> bool:
         return bool(self._entries)
 
+    @property
+    def flooded(self) -> bool:
+        return self._size_from_senders >= LIMIT_BYTES
+
     def append(self, event: Event) -> None:
-        peer, size = _charge(event)
-        self._entries.append((event, peer, size))
-        self.size += size
-        self.size_from_peers += size if peer else 0
+        if self.size >= LIMIT_BYTES and isinstance(event, PeerLost | ConnectionFailed):
+            coming = PeerFound if isinstance(event, PeerLost) else Request
+            if (key := self._topics.get((coming, event.peer.id, 0))) is not None:
+                return self._remove(key, [])
+        entry = _entry(event)
+        if isinstance(event, Progress) and entry.topic in self._topics:
+            self._entries[self._topics[entry.topic]] = entry
+        else:
+            self._add(entry)
 
     def take(self, hand: list[Event]) -> None:
         """Moves the oldest event into `hand`."""
-        event, peer, size = self._entries[0]
-        hand += (event,)
-        del self._entries[0]
-        self.size -= size
-        self.size_from_peers -= size if peer else 0
+        self._remove(next(iter(self._entries)), hand)
         self.taken += 1
 
     def put_back(self, event: Event) -> None:
-        self.append(event)
-        self._entries.rotate()
+        entry = _entry(event)
+        entry.topic = None
+        self._entries.move_to_end(self._add(entry), last=False)
+
+    def clear(self) -> None:
+        while self:
+            self.take([])
 
     def write_off_heaviest(self) -> Peer:
         """Stops counting the events of the peer that has most, and returns it. They stay."""
         sizes: Counter[Peer] = Counter()
-        for _, peer, size in self._entries:
-            if peer:
-                sizes[peer] += size
+        for entry in self._entries.values():
+            if entry.sender:
+                sizes[entry.sender] += entry.size
         [(heaviest, total)] = sizes.most_common(1)
-        self._entries = deque(
-            (event, None if peer == heaviest else peer, size) for event, peer, size in self._entries
-        )
-        self.size_from_peers -= total
+        for entry in self._entries.values():
+            if entry.sender == heaviest:
+                entry.sender = None
+        self._size_from_senders -= total
         return heaviest
+
+    def _add(self, entry: _Entry) -> int:
+        key = next(self._keys)
+        self._entries[key] = entry
+        self.size += entry.size
+        self._size_from_senders += entry.size if entry.sender else 0
+        if entry.topic:
+            self._topics[entry.topic] = key
+        return key
+
+    def _remove(self, key: int, hand: list[Event]) -> None:
+        """An interrupt lands only where Python calls or loops, so this does neither."""
+        entry = self._entries[key]
+        hand += (entry.event,)
+        del self._entries[key]
+        self.size -= entry.size
+        self._size_from_senders -= entry.size if entry.sender else 0
+        if entry.topic in self._topics and self._topics[entry.topic] == key:
+            del self._topics[entry.topic]

@@ -11,6 +11,7 @@ what that call needs may lie behind events that its caller has yet to read.
 
 import atexit
 import contextlib
+import functools
 import os
 import queue
 import select
@@ -24,16 +25,16 @@ from typing import Protocol, TypeVar
 from ._backlog import Backlog
 from ._errors import ClosedError, ExhaustedError, ForkedError, InvalidArgumentError, TimedOutError
 from ._events import Event
+from ._lock import Lock
 from ._model import Peer
 from ._native import Context, log
 
 T = TypeVar("T")
 
 READ_AHEAD_BYTES = 1 << 20
-BACKLOG_LIMIT_BYTES = 64 << 20
-# At that limit, a program that reads nothing for this long is taken to be the one that waits.
+# With a flooded backlog, a program that reads nothing for this long is itself the one that waits.
 STALL_SECONDS = 10.0
-# At that limit no event can announce room in a send queue, so waiting calls try this often.
+# Meanwhile no event can announce room in a send queue, so waiting calls try this often.
 _RETRY_SECONDS = 0.02
 _LONGEST_SLEEP = 3600.0
 
@@ -52,7 +53,7 @@ class Dispatcher:
     """Owns a context, and frees it once `stop` is called or `owner` is dropped."""
 
     def __init__(self, owner: object) -> None:
-        self.lock = threading.RLock()
+        self.lock = Lock()
         self.closed = False
         self._process = os.getpid()
         self._backlog = Backlog()
@@ -75,7 +76,7 @@ class Dispatcher:
             try:
                 self._poll = cleanup.enter_context(select.epoll())
                 self._nudges = os.fdopen(os.eventfd(0, os.EFD_CLOEXEC), "r+b", buffering=0)
-                cleanup.callback(self._close_nudges)
+                cleanup.callback(self.lock.run, self._nudges.close)
                 self._poll.register(self._nudges, select.EPOLLIN)
                 self._poll.register(self._context.fd, select.EPOLLIN)
             except OSError as error:
@@ -100,38 +101,46 @@ class Dispatcher:
 
     def deliver(self, event: Event) -> None:
         """The handler of every object in the context."""
-        with self.lock:
+
+        def enter() -> None:
             self._layer.observe(event)
             self._backlog.append(event)
+
+        self.lock.run(enter)
 
     def watch(self, fd: int) -> None:
         """Has waiting calls try again, once, when `fd` is readable."""
         once = select.EPOLLIN | select.EPOLLONESHOT
-        with self.lock:
+
+        def arm() -> None:
             self.check_open()
             try:
                 self._poll.modify(fd, once)
             except FileNotFoundError:
                 self._poll.register(fd, once)
 
+        self.lock.run(arm)
+
     def take(self, hand: list[Event]) -> bool | None:
         """Moves the next event into `hand`. Returns None if none waits, False once closed."""
-        self.check_process()
-        with self.lock:
+
+        def move() -> bool | None:
             if self.closed:
                 return False
             if not self._backlog:
                 return None
             self._backlog.take(hand)
             if not self._reading and self._backlog.size <= READ_AHEAD_BYTES // 2:
-                self.nudge()
+                self._nudge()
             return True
 
+        self.check_process()
+        return self.lock.run(move)
+
     def put_back(self, hand: list[Event]) -> None:
-        for event in hand:
-            with self.lock:
-                self._backlog.put_back(event)
-                self.nudge()
+        if hand:
+            self.lock.run(lambda: self._backlog.put_back(hand[0]))
+            self.lock.run(self._nudge)
 
     def wait(
         self,
@@ -144,10 +153,18 @@ class Dispatcher:
         if (value := attempt()) is not None:
             return value
         bell: queue.SimpleQueue[None] = queue.SimpleQueue()
-        with self._ringing(lambda: bell.put(None) if bell.empty() else None):
+
+        def ring() -> None:
+            if bell.empty():
+                bell.put(None)
+
+        try:
+            self.lock.run(lambda: self._hang(ring))
             while (value := attempt()) is None:
                 with contextlib.suppress(queue.Empty):
                     bell.get(timeout=deadline.remaining())
+        finally:
+            self._bells.discard(ring)
         return value
 
     async def wait_async(
@@ -165,7 +182,9 @@ class Dispatcher:
             return value
         loop = asyncio.get_running_loop()
         bell = asyncio.Event()
-        with self._ringing(lambda: loop.call_soon_threadsafe(bell.set)):
+        ring = functools.partial(loop.call_soon_threadsafe, bell.set)
+        try:
+            self.lock.run(lambda: self._hang(ring))
             while (value := attempt()) is None:
                 alarm = loop.call_later(deadline.remaining(), bell.set)
                 try:
@@ -173,41 +192,34 @@ class Dispatcher:
                 finally:
                     alarm.cancel()
                 bell.clear()
+        finally:
+            self._bells.discard(ring)
         return value
-
-    def nudge(self) -> None:
-        """Has the thread look at its state again, and every waiting call try again."""
-        with self.lock:
-            if not self._nudges.closed:
-                os.eventfd_write(self._nudges.fileno(), 1)
 
     def stop(self) -> None:
         """Begins to close. It is safe in a finalizer and in a signal handler."""
         self.closed = True
         if self._process == os.getpid() and self._thread.ident is not None:
-            self.nudge()
+            self.lock.run(self._nudge)
 
     def finished(self) -> bool | None:
         """An attempt for `wait`: whether there is nothing left to wait for after `stop`."""
         elsewhere = self._process != os.getpid() or threading.current_thread() is self._thread
         return self._finished or elsewhere or None
 
-    @contextlib.contextmanager
-    def _ringing(self, bell: Callable[[], object]) -> Iterator[None]:
-        try:
-            with self.lock:
-                self._bells.add(bell)
-                if not self._reading:
-                    self.nudge()
-            yield
-        finally:
-            with self.lock:
-                self._bells.discard(bell)
+    def _nudge(self) -> None:
+        """Has the thread look at its state again, and waiting calls try again. Needs the lock."""
+        if not self._nudges.closed:
+            os.eventfd_write(self._nudges.fileno(), 1)
+
+    def _hang(self, bell: Callable[[], object]) -> None:
+        """Has `bell` rung whenever something has happened. Needs the lock."""
+        self._bells.add(bell)
+        if not self._reading:
+            self._nudge()
 
     def _ring(self) -> None:
-        with self.lock:
-            bells = list(self._bells)
-        for bell in bells:
+        for bell in self._bells.copy():
             with contextlib.suppress(RuntimeError):  # The task's loop was closed under it.
                 bell()
 
@@ -219,30 +231,32 @@ class Dispatcher:
         finally:
             self.closed = True
             self._ring()
-            with self.lock:
-                self._backlog = Backlog()
+            self.lock.run(self._backlog.clear)
             self._cleanup.close()
             self._finished = True
             self._ring()
 
     def _turn(self) -> None:
         self._context.follow_log_level()
-        with self.lock:
-            stuck = self._stuck()
-            wanted = self._backlog.size < READ_AHEAD_BYTES or (bool(self._bells) and not stuck)
-            if wanted != self._reading:
-                self._reading = wanted
-                self._poll.modify(self._context.fd, select.EPOLLIN if wanted else 0)
-        for fd, _ in self._poll.poll(_RETRY_SECONDS if stuck else None):
+        for fd, _ in self._poll.poll(self.lock.run(self._pace)):
             if fd == self._context.fd:
                 self._context.dispatch()
             elif fd == self._nudges.fileno():
                 os.eventfd_read(fd)
         self._ring()
 
+    def _pace(self) -> float | None:
+        """Decides whether to read on, and returns how long the thread may sleep."""
+        stuck = self._stuck()
+        wanted = self._backlog.size < READ_AHEAD_BYTES or (bool(self._bells) and not stuck)
+        if wanted != self._reading:
+            self._reading = wanted
+            self._poll.modify(self._context.fd, select.EPOLLIN if wanted else 0)
+        return _RETRY_SECONDS if stuck else None
+
     def _stuck(self) -> bool:
         """Whether a call waits behind a full backlog. If that lasts, the cause is dropped."""
-        if not self._bells or self._backlog.size_from_peers < BACKLOG_LIMIT_BYTES:
+        if not self._bells or not self._backlog.flooded:
             self._stalled_since = None
             return False
         now = time.monotonic()
@@ -257,10 +271,6 @@ class Dispatcher:
             )
             self._layer.shed(peer)
         return True
-
-    def _close_nudges(self) -> None:
-        with self.lock:
-            self._nudges.close()
 
 
 class _Deadline:

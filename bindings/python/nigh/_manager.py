@@ -138,9 +138,9 @@ class BaseManager:
 
     def connected_peers(self) -> list[Peer]:
         """The peers that are connected now."""
-        with self._calling(), self._dispatcher.lock:
-            known = self._ledger.connected
-            return [known[peer] for peer in self._native.connected_peers() if peer in known]
+        with self._calling():
+            ids = self._native.connected_peers()
+        return [peer for peer in map(self._ledger.connected.get, ids) if peer]
 
     def receive_into_directory(
         self, offer: Offer | int, directory: PathName, name: str | None = None
@@ -161,8 +161,7 @@ class BaseManager:
     def transfer(self, offer: Offer) -> Transfer:
         """The transfer of an offer, to wait for its result."""
         self._dispatcher.check_process()
-        with self._dispatcher.lock:
-            outcome = self._ledger.offers.get(offer)
+        outcome = self._dispatcher.lock.run(lambda: self._ledger.offers.get(offer))
         if outcome is None:
             raise InvalidArgumentError("that is not an offer from this manager's events")
         return Transfer(self._dispatcher, outcome, self.cancel)
@@ -251,10 +250,11 @@ class BaseManager:
         def attempt() -> Transfer | None:
             try:
                 # The lock keeps the result back until the ledger knows the payload.
-                with self._calling(), self._dispatcher.lock:
-                    return Transfer(self._dispatcher, start(), self.cancel)
+                with self._calling():
+                    outcome = self._dispatcher.lock.run(start)
             except QueueFullError:
                 return None
+            return Transfer(self._dispatcher, outcome, self.cancel)
 
         return attempt
 

@@ -34,6 +34,9 @@ class PipeReader(io.RawIOBase):
         view = memoryview(buffer).cast("B")
         return self._dispatcher.wait(lambda: self._attempt(view)) if view else 0
 
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(CHUNK_BYTES), b""))
+
     async def read_async(self, size: int) -> bytes:
         view = memoryview(bytearray(size))
         count = await self._dispatcher.wait_async(lambda: self._attempt(view)) if view else 0

@@ -3,9 +3,10 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 
 from rich import progress
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.control import Control
 from rich.filesize import decimal
 from rich.segment import ControlType
@@ -28,12 +29,18 @@ class _Console(Console):
         raise BrokenPipeError  # rich would exit on the spot.
 
 
+class _Progress(progress.Progress):
+    def get_renderables(self) -> Iterable[RenderableType]:
+        # The cursor rests on a line of its own, where an echoed ^C cannot wrap a bar.
+        return (*super().get_renderables(), Text(" "))
+
+
 class _Bars:
     """A bar for each payload under way. They are gone from the screen when there is none."""
 
     def __init__(self, console: Console) -> None:
         name = Column(no_wrap=True, overflow="ellipsis", max_width=28)
-        self._progress = progress.Progress(
+        self._progress = _Progress(
             progress.TextColumn("{task.description}", markup=False, table_column=name),
             progress.BarColumn(bar_width=None),
             progress.DownloadColumn(table_column=Column(no_wrap=True)),
