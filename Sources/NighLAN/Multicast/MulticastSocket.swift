@@ -32,7 +32,9 @@ final class MulticastSocket {
         socket = try .socket(address.family, SOCK_DGRAM)
         if role == .member {
             try socket.set(SOL_SOCKET, SO_REUSEADDR, to: 1)
-            try socket.set(SOL_SOCKET, SO_REUSEPORT, to: 1)
+            // Some responders share only through SO_REUSEPORT. The kernel may hand a packet to any
+            // of the sockets that do, so it is safe only among those of one interface.
+            if socket.tie(to: link) { try socket.set(SOL_SOCKET, SO_REUSEPORT, to: 1) }
         }
         if address.family == .v4 {
             try configureIPv4(role, source: address)

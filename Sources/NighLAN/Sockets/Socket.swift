@@ -42,6 +42,12 @@ extension Descriptor {
         }
     }
 
+    /// Confines the socket to one interface, if it may: before Linux 5.7 that takes privilege.
+    @discardableResult
+    func tie(to link: Int) -> Bool {
+        (try? set(SOL_SOCKET, SO_BINDTOIFINDEX, to: Int32(clamping: link))) != nil
+    }
+
     func bind(to address: SocketAddress) throws(Errno) {
         try systemCall { address.withSystemAddress { Glibc.bind(raw, $0, $1) } }
     }

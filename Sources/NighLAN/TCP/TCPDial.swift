@@ -68,11 +68,8 @@ final class TCPDial: Dial {
 
     private static func call(_ target: SocketAddress) throws(Errno) -> Descriptor {
         let socket = try Descriptor.socket(target.ip.family, SOCK_STREAM)
-        // It keeps the call off a VPN's routes. Before Linux 5.7 it takes privilege, and without
-        // that the routing table decides.
-        if target.link != 0 {
-            try? socket.set(SOL_SOCKET, SO_BINDTOIFINDEX, to: Int32(clamping: target.link))
-        }
+        // It keeps the call off a VPN's routes.
+        if target.link != 0 { socket.tie(to: target.link) }
         try socket.connect(to: target)
         return socket
     }
