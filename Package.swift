@@ -34,6 +34,9 @@ let package = Package(
             name: "ExampleReceiver", dependencies: ["Nigh"], path: "Examples/swift/receiver"),
 
         .target(name: "TestSupport", dependencies: ["NighCore"], path: "Tests/TestSupport"),
+        .testTarget(name: "NighCoreTests", dependencies: ["NighCore", "TestSupport"]),
+        .testTarget(name: "NighProtocolTests", dependencies: ["NighProtocol", "TestSupport"]),
+        .testTarget(name: "NighTests", dependencies: ["Nigh"]),
         .executableTarget(
             name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),
     ]

@@ -45,7 +45,11 @@ extension Connection {
         let cause = Disconnection(.left, "the peer disconnected")
         guard wantsAnswer else { return abandon(cause) }
         var farewell = Farewell(cause: cause, unsent: .disconnection(safely: true, ack: true))
-        if case .closing(_, let earlier) = state { farewell.cause = earlier.cause }
+        if case .closing(_, let earlier) = state {
+            farewell.cause = earlier.cause
+            // If the two requests crossed, the peer's answer is on its way too.
+            farewell.awaitsPeer = earlier.awaitsPeer && earlier.unsent == nil
+        }
         close(transfers, farewell)
     }
 

@@ -19,7 +19,7 @@ package final class Environment {
     let events: any EventSink
     let log: Log
     var makeSecrets: () throws(CryptoError) -> HandshakeSecrets = HandshakeSecrets.fresh
-    private var lastID: UInt64
+    var lastID: UInt64
 
     var now: Instant { scheduler.now }
 

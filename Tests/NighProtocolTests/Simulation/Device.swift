@@ -1,0 +1,134 @@
+import NighCore
+import Testing
+
+@testable import NighProtocol
+
+/// Takes events, and can pretend to be slow at that.
+final class Application: EventSink {
+    var isBehind = false
+    var isFullOfResults = false
+    var react: (ConnectionEvent) -> Void = { _ in }
+
+    func post(_ event: ConnectionEvent) { react(event) }
+}
+
+/// A node and its application, which by default says yes to everything.
+final class Device {
+    let name: String
+    let medium: SimulatedMedium
+    let node: Node
+    let application = Application()
+    /// Nil leaves the question, or the offer, to the test.
+    var requestAnswer: Bool? = true
+    var codeAnswer: Bool? = true
+    var offerAnswer: Bool? = true
+    var stallsSinks = false
+    var onEvent: (ConnectionEvent) -> Void = { _ in }
+
+    private(set) var events: [ConnectionEvent] = []
+    private(set) var found: [Peer] = []
+    private(set) var requests: [(peer: Peer, question: QuestionID)] = []
+    private(set) var codes: [(peer: Peer, question: QuestionID, verification: Verification)] = []
+    private(set) var connected: [Peer] = []
+    private(set) var failures: [Disconnection.Reason] = []
+    private(set) var disconnections: [Disconnection.Reason] = []
+    private(set) var messages: [[UInt8]] = []
+    private(set) var offers: [Offer] = []
+    private(set) var sent: [(peer: Peer, result: PayloadResult)] = []
+    private(set) var received: [PayloadResult] = []
+    private(set) var sinks: [MemorySink] = []
+    private(set) var readyCount = 0
+
+    private let scheduler: Scheduler
+
+    /// The peer that connected first.
+    var peer: PeerID { connected[0].id }
+    var sentErrors: [NighError.Code?] { sent.map(\.result.error?.code) }
+    var receivedErrors: [NighError.Code?] { received.map(\.error?.code) }
+
+    init(_ name: String, on network: Simulation, strategy: Strategy, settings: NodeSettings) throws
+    {
+        self.name = name
+        scheduler = network.scheduler
+        medium = SimulatedMedium(on: network)
+        let environment = Environment(
+            settings: settings, scheduler: scheduler, randomness: network.randomness,
+            pool: network.pool, events: application, log: .silent)
+        node = Node(
+            service: try Service(id: "com.example.nigh", strategy: strategy), drivers: [medium],
+            environment: environment)
+        application.react = { [weak self] event in self?.scheduler.soon { self?.handle(event) } }
+    }
+
+    func advertise() throws { try node.startAdvertising(info: Array(name.utf8)) }
+
+    func request(_ other: Device, timeout: Duration? = nil) throws {
+        let peer = try #require(found.last { $0.name == other.name })
+        try node.request(peer.id, info: Array(name.utf8), timeout: timeout)
+    }
+
+    @discardableResult
+    func send(_ text: String) throws -> PayloadID {
+        try node.send(Bytes(Array(text.utf8)), to: [peer])
+    }
+
+    @discardableResult
+    func sendFile(
+        _ content: Bytes, name: String = "file.bin", folder: String = "", to peers: [PeerID]? = nil
+    )
+        throws -> PayloadID
+    {
+        let path = try PayloadPath(sendingName: name, folder: folder)
+        return try node.sendFile(path, holdsDescriptor: false, to: peers ?? [peer]) { _ in
+            MemorySource(file: content)
+        }
+    }
+
+    func startStream(to peers: [PeerID]? = nil) throws -> (id: PayloadID, source: MemorySource) {
+        let source = MemorySource()
+        return (try node.sendStream(to: peers ?? [peer]) { source }, source)
+    }
+
+    func accept(_ offer: Offer) throws {
+        let sink = MemorySink(on: scheduler)
+        sink.isStalled = stallsSinks
+        try node.accept(offer.id) { _, _ in sink }
+        sinks.append(sink)
+    }
+
+    private func handle(_ event: ConnectionEvent) {
+        events.append(event)
+        switch event {
+        case .found(let peer): found.append(peer)
+        case .request(let peer, let question):
+            requests.append((peer, question))
+            if let requestAnswer { try? node.answer(question, accepting: requestAnswer) }
+        case .verify(let peer, let question, let verification):
+            codes.append((peer, question, verification))
+            if let codeAnswer { try? node.answer(question, accepting: codeAnswer) }
+        case .connected(let peer, _, _): connected.append(peer)
+        case .connectionFailed(_, let cause): failures.append(cause.reason)
+        case .disconnected(_, let cause): disconnections.append(cause.reason)
+        case .message(_, _, let data): messages.append(data.array)
+        case .offer(_, let offer):
+            offers.append(offer)
+            if offerAnswer == true { try? accept(offer) }
+            if offerAnswer == false { try? node.cancel(offer.id, for: nil) }
+        case .sent(let peer, let result): sent.append((peer, result))
+        case .received(_, let result): received.append(result)
+        case .ready: readyCount += 1
+        case .advertising, .lost, .progress, .mediumError: break
+        }
+        onEvent(event)
+    }
+}
+
+/// The code of the error that `body` throws.
+func errorCode(_ body: () throws -> Any) -> NighError.Code? {
+    do {
+        _ = try body()
+        return nil
+    } catch {
+        return (error as? NighError)?.code
+    }
+}

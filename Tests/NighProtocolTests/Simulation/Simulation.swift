@@ -1,0 +1,107 @@
+import NighCore
+import TestSupport
+import Testing
+
+@testable import NighProtocol
+
+/// Real nodes on a made-up network, with a virtual clock. A seed decides every delay and split.
+final class Simulation {
+    private final class Clock { var now = Instant(nanoseconds: 0) }
+
+    let scheduler: Scheduler
+    let randomness: Randomness
+    let pool = BufferPool()
+    var longestDelay: Duration = .milliseconds(2)
+    var bytesPerSecond: Int?
+    /// Takes every call, in place of the device that was dialled.
+    var scriptedAnswer: ((SimulatedLink) -> Void)?
+    var links: [SimulatedLink] = []
+    private(set) var devices: [Device] = []
+    private let clock = Clock()
+    private let seed: Int
+
+    var now: Instant { clock.now }
+    var mediums: [SimulatedMedium] { devices.map(\.medium) }
+
+    init(seed: Int = 1) {
+        self.seed = seed
+        randomness = Randomness(seed: seed)
+        scheduler = Scheduler { [clock] in clock.now }
+    }
+
+    deinit {
+        for device in devices { device.node.terminate() }
+        scheduler.runTasks()
+        scheduler.reset()
+    }
+
+    func addDevice(
+        _ name: String, strategy: Strategy = .cluster, settings: NodeSettings = NodeSettings()
+    )
+        throws -> Device
+    {
+        let device = try Device(name, on: self, strategy: strategy, settings: settings)
+        devices.append(device)
+        return device
+    }
+
+    /// Alice has found Bob, who advertises.
+    func discoveredPair(settings: NodeSettings = NodeSettings()) throws -> (
+        alice: Device, bob: Device
+    ) {
+        let alice = try addDevice("alice", settings: settings)
+        let bob = try addDevice("bob")
+        try bob.advertise()
+        try alice.node.startDiscovery()
+        try run { alice.found.count == 1 }
+        return (alice, bob)
+    }
+
+    /// Alice has dialled Bob, and both have accepted.
+    func connectedPair(settings: NodeSettings = NodeSettings()) throws -> (
+        alice: Device, bob: Device
+    ) {
+        let (alice, bob) = try discoveredPair(settings: settings)
+        try connect(alice, to: bob)
+        return (alice, bob)
+    }
+
+    func connect(_ caller: Device, to callee: Device) throws {
+        let before = (caller.connected.count, callee.connected.count)
+        try run { caller.found.contains { $0.name == callee.name } }
+        try caller.request(callee)
+        try run { caller.connected.count > before.0 && callee.connected.count > before.1 }
+    }
+
+    func drawDelay() -> Duration {
+        .microseconds(randomness.number(in: 1...longestDelay.wholeMilliseconds * 1000))
+    }
+
+    func at(_ time: Instant, _ action: @escaping () -> Void) {
+        Alarm(on: scheduler, action: action).set(time)
+    }
+
+    func run(
+        within limit: Duration = .seconds(600), sourceLocation: SourceLocation = #_sourceLocation,
+        until condition: () -> Bool
+    ) throws {
+        let isMet = advance(to: now + limit, unless: condition)
+        try #require(
+            isMet, "not within \(limit), with seed \(seed)", sourceLocation: sourceLocation)
+    }
+
+    func run(for duration: Duration) { _ = advance(to: now + duration) { false } }
+
+    private func advance(to end: Instant, unless condition: () -> Bool) -> Bool {
+        scheduler.runTasks()
+        while !condition() {
+            guard let next = scheduler.nextDeadline, next <= end else {
+                clock.now = end
+                return false
+            }
+            clock.now = max(now, next)
+            scheduler.runDueAlarms()
+        }
+        return true
+    }
+}
