@@ -30,16 +30,17 @@ final class MulticastSocket {
         group = SocketAddress(
             MulticastDNS.group(address.family), port: MulticastDNS.port, link: link)
         socket = try .socket(address.family, SOCK_DGRAM)
+        if address.family == .v4 {
+            try configureIPv4(role, source: address)
+        } else {
+            try configureIPv6(role)
+        }
+        // This comes second, since a tied socket refuses IP_UNICAST_IF.
         if role == .member {
             try socket.set(SOL_SOCKET, SO_REUSEADDR, to: 1)
             // Some responders share only through SO_REUSEPORT. The kernel may hand a packet to any
             // of the sockets that do, so it is safe only among those of one interface.
             if socket.tie(to: link) { try socket.set(SOL_SOCKET, SO_REUSEPORT, to: 1) }
-        }
-        if address.family == .v4 {
-            try configureIPv4(role, source: address)
-        } else {
-            try configureIPv6(role)
         }
         // Bound to the group, it takes no unicast from avahi or systemd-resolved.
         try socket.bind(to: role == .member ? group : SocketAddress(address, port: 0, link: link))
