@@ -178,8 +178,11 @@ import Testing
         stream.supply(.end)
         try network.run(within: .seconds(15)) { carol.receivedErrors == [nil, nil] }
         #expect(carol.sinks[1].content == sample(9 << 20).array)
-        #expect(
-            alice.sent.filter { $0.peer.name == "bob" }.map(\.result.error?.code) == [.timedOut])
+
+        bob.sinks[0].isStalled = false
+        try network.run { alice.sent.count == 4 }
+        let bobs = alice.sent.filter { $0.peer.name == "bob" }
+        #expect(bobs.map(\.result.error?.code) == [.timedOut, nil])
     }
 
     @Test func eachRecipientGetsItsOwnResult() throws {

@@ -59,7 +59,7 @@ final class Party: ConnectionManagerDelegate, AdvertiserDelegate, DiscovererDele
     func wait(sourceLocation: SourceLocation = #_sourceLocation, until condition: (Record) -> Bool)
         async throws
     {
-        let deadline = ContinuousClock.now + .seconds(120)
+        let deadline = ContinuousClock.now + .seconds(60)
         while !condition(seen) {
             try #require(ContinuousClock.now < deadline, sourceLocation: sourceLocation)
             try await Task.sleep(for: .milliseconds(5))

@@ -60,7 +60,7 @@ final class SimulatedLink: Link {
     func write(_ bytes: UnsafeRawBufferPointer) -> LinkResult {
         if case .failed = ending { return .failed("it was cut") }
         let count = min(bytes.count, Self.window - unacknowledged)
-        guard count > 0 else { return .wouldBlock }
+        guard hasRoom else { return .wouldBlock }
         inject(Array(UnsafeRawBufferPointer(rebasing: bytes.prefix(count))))
         return .moved(count)
     }
@@ -100,10 +100,13 @@ final class SimulatedLink: Link {
         }
     }
 
+    /// As in TCP, a sliver of window is no room: packets would get smaller without end.
+    private var hasRoom: Bool { unacknowledged <= Self.window / 2 }
+
     private var readiness: Readiness {
         var ready: Readiness = ending == nil && reading.isEmpty && arrived.isEmpty ? [] : .read
         if case .failed = ending { ready.insert(.write) }
-        if unacknowledged < Self.window { ready.insert(.write) }
+        if hasRoom { ready.insert(.write) }
         return ready.intersection(interest)
     }
 
