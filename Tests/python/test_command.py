@@ -100,7 +100,8 @@ def test_folders_and_stdin_go_and_what_cannot_is_named(command, receiver, tmp_pa
     assert saved == {"top/deep/a": b"", "top/z": b"last", "-dashed": b"dash"}
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(20_000, marks=pytest.mark.long)])
+# The larger count is past what the send queue holds.
+@pytest.mark.parametrize("count", [200, pytest.param(1500, marks=pytest.mark.long)])
 def test_more_files_than_descriptors(spawn, service, receiver, tmp_path, count):
     (tmp_path / "many").mkdir()
     for number in range(count):
@@ -181,6 +182,15 @@ def test_nobody_found(command, verb):
     process = command(*verb, "--timeout", "0.2")
     process.finish(4)
     assert "nobody" in process.expect_json(event="failed")["error"]
+
+
+def test_a_missing_interface_is_named_once(spawn, service):
+    scanner = spawn(*NIGH, "scan", "--service", service, "--interface", "absent0", "--json")
+    wait_until(lambda: scanner.errors, "the warning")
+    scanner.signal(signal.SIGINT)
+    scanner.finish(130)
+    [warning] = scanner.errors
+    assert "absent0" in warning
 
 
 def test_an_address_that_takes_no_call_fails(command):

@@ -38,7 +38,7 @@ class _Side:
                     return event
                 case nigh.Ended(message=message):
                     raise Failure(message)
-                case nigh.Progress() | nigh.MediumError():
+                case nigh.Progress():
                     self._report.event(event, _FILE_NAME)
         raise Failure(f"no {kind.__name__} event came. Is the loopback interface up?")
 

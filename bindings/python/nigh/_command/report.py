@@ -18,7 +18,7 @@ class Report(Protocol):
     for_people: bool
 
     def event(self, event: nigh.Event, label: str = "") -> None:
-        """Shows an event. `label` names its payload."""
+        """Shows an event. `label` names its payload. A medium's errors come by the log."""
 
     def failure(self, message: str) -> None:
         """Shows an error that is not an event."""
@@ -42,9 +42,7 @@ class JSONReport:
     for_people = False
 
     def event(self, event: nigh.Event, label: str = "") -> None:
-        if isinstance(event, nigh.MediumError):
-            self.warning(event.message)
-        elif described := _describe(event, label):
+        if described := _describe(event, label):
             name, fields = described
             peer = (
                 {"endpoint": event.peer.endpoint, "name": event.peer.name}

@@ -39,7 +39,7 @@ def run(options: Options) -> int:
     except OSError as error:
         status = Exit.FAILED
         with contextlib.suppress(OSError):
-            print(f"nigh: {error}", file=sys.stderr)
+            print(f"nigh: {error.strerror or error}", file=sys.stderr)
     finally:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio has put back Python's handler.
     _discard_stdout()  # Python flushes it once more on the way out.

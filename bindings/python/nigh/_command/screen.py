@@ -100,8 +100,6 @@ class Screen:
             case nigh.Advertising(endpoint=endpoint, port=port):
                 self._say(f"Visible as endpoint {endpoint}, on port {port}.")
                 self._say(f"In a firewall, allow UDP {MDNS_PORT} and TCP {port}.", "dim")
-            case nigh.MediumError(message=message):
-                self.warning(message)
             case nigh.PeerFound(peer=peer):
                 self._say(f"Found {title(peer)}")
             case nigh.PeerLost(peer=peer):

@@ -111,8 +111,6 @@ async def _connect(
                 report.prompt(None)
                 report.event(event)
                 return event
-            case nigh.MediumError():
-                report.event(event)
 
 
 class _Batch:
@@ -164,7 +162,7 @@ class _Batch:
                         self._status = Exit.FAILED
                 case nigh.Offer():
                     manager.cancel(event)
-                case nigh.Message() | nigh.MediumError():
+                case nigh.Message():
                     self._report.event(event)
                 case nigh.Disconnected(reason=reason):
                     self._report.event(event)
