@@ -39,5 +39,7 @@ let package = Package(
         .testTarget(name: "NighTests", dependencies: ["Nigh"]),
         .executableTarget(
             name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),
+        .testTarget(name: "NighMDNSTests", dependencies: ["NighMDNS", "NighCrypto", "TestSupport"]),
+        .testTarget(name: "NighLANTests", dependencies: ["NighLAN"]),
     ]
 )
