@@ -1,0 +1,1 @@
+"""The LAN medium, between hosts in network namespaces."""
