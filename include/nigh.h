@@ -124,7 +124,8 @@ enum {
 /** What protects a connection. */
 typedef uint32_t nigh_cipher;
 enum {
-    NIGH_CIPHER_AES_256_CBC_HMAC = 1 /**< Google's cipher. */
+    NIGH_CIPHER_AES_256_CBC_HMAC = 1, /**< Google's cipher. */
+    NIGH_CIPHER_AES_256_GCM = 2       /**< What two nigh peers negotiate. */
 };
 
 /** The kind of a payload. */
@@ -171,7 +172,7 @@ enum {
 typedef struct nigh_peer {
     uint32_t size;        /**< Bytes filled in. Check it before reading a newer field. */
     nigh_peer_id id;      /**< The same while the peer stays found or connected. */
-    const char *endpoint; /**< Its endpoint ID, escaped. Empty if dialled by address. */
+    const char *endpoint; /**< Its endpoint ID, escaped. May be empty if dialled by address. */
     const char *name;     /**< `info` as printable text, with U+FFFD for what is not. */
     const uint8_t *info;  /**< The context bytes of its advertisement or request. */
     size_t info_len;      /**< The length of `info`. It may be 0. */
@@ -233,7 +234,10 @@ typedef struct nigh_ended_event {
     const char *message; /**< Why, for a person. */
 } nigh_ended_event;
 
-/** A peer's messages arrive in the order sent. */
+/**
+ * A peer's messages arrive in the order sent. Google's engine may send up to
+ * 1 MiB, which is a little past NIGH_LIMIT_MESSAGE.
+ */
 typedef struct nigh_message_event {
     nigh_payload_id payload; /**< This side's id for it. */
     const uint8_t *data;     /**< The content. Never NULL. */
@@ -408,6 +412,13 @@ nigh_status nigh_options_set_keep_alive(nigh_options *options, uint32_t interval
  * for its destination. It must not be 0. The default is 120 s.
  */
 nigh_status nigh_options_set_decision_timeout(nigh_options *options, uint32_t timeout_ms);
+
+/**
+ * With 0, neither offers nor answers nigh's extensions, such as the faster
+ * cipher, and speaks Google's protocol alone. The default is 1: a Google peer
+ * ignores the offer.
+ */
+nigh_status nigh_options_set_extensions(nigh_options *options, int enabled);
 
 /** ## Connections */
 

@@ -31,3 +31,11 @@ static inline OSSL_PARAM *ccrypto_ec_parameters(const char *curve, const unsigne
     OSSL_PARAM_BLD_free(builder);
     return parameters;
 }
+
+static inline int ccrypto_gcm_get_tag(EVP_CIPHER_CTX *context, unsigned char *tag) {
+    return EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, 16, tag);
+}
+
+static inline int ccrypto_gcm_set_tag(EVP_CIPHER_CTX *context, const unsigned char *tag) {
+    return EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, 16, (void *)tag);
+}

@@ -13,7 +13,7 @@ final class Engine: @unchecked Sendable {
     let loop: EventLoop
     let pool = BufferPool()
     let storage: Storage
-    private let workers: WorkerPool
+    let workers: WorkerPool
     private let drained: Flag
     private let processID = HostProcess.id
     /// Those that are open, and those that are still saying goodbye.

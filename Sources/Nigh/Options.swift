@@ -20,6 +20,9 @@ public struct Options: Sendable {
     public var keepAliveTimeout = KeepAlivePolicy.standard.timeout
     /// How long an attempt may wait for both sides to accept, and an offer for its destination.
     public var decisionTimeout = NodeSettings().decisionTimeout
+    /// Whether to offer and answer nigh's extensions, such as the faster cipher. A Google peer
+    /// ignores the offer.
+    public var extensions = NodeSettings().offersExtensions
 
     public init() {}
 
@@ -38,6 +41,7 @@ public struct Options: Sendable {
         }
         var settings = NodeSettings()
         settings.decisionTimeout = decisionTimeout
+        settings.offersExtensions = extensions
         settings.keepAlive = try KeepAlivePolicy(
             checkingInterval: keepAliveInterval, timeout: keepAliveTimeout)
         return settings

@@ -25,6 +25,7 @@ extension Cipher {
     var number: nigh_cipher {
         switch self {
         case .aes256CBCHMAC: nigh_cipher(NIGH_CIPHER_AES_256_CBC_HMAC)
+        case .aes256GCM: nigh_cipher(NIGH_CIPHER_AES_256_GCM)
         }
     }
 }

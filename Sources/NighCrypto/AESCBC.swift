@@ -3,15 +3,11 @@ import NighCore
 
 /// AES-256-CBC with PKCS#7 padding, under one key and in one direction.
 package final class AESCBC {
-    package enum Direction: Int32 {
-        case decrypt, encrypt
-    }
-
     package static let blockLength = 16
 
     private let context: OpaquePointer
 
-    package init(key: Secret, to direction: Direction) throws(CryptoError) {
+    package init(key: Secret, to direction: CipherDirection) throws(CryptoError) {
         context = try attempt("AES-CBC", EVP_CIPHER_CTX_new)
         try require("AES-CBC") {
             EVP_CipherInit_ex(context, EVP_aes_256_cbc(), nil, key.pointer, nil, direction.rawValue)

@@ -1,6 +1,6 @@
 import NighCore
 
-/// A few threads for the work that may block, which is file I/O.
+/// A few threads for file I/O, which may block, and for slow cryptography.
 package final class WorkerPool: @unchecked Sendable {
     private static let threadLimit = 4
 
@@ -11,6 +11,7 @@ package final class WorkerPool: @unchecked Sendable {
     private var lanes: [AnyHashable: Queue<() -> Void>] = [:]
     private var runnable = Queue<AnyHashable>()
     private var threads: [NativeThread] = []
+    private var lastLane: UInt64 = 0
     private var busyCount = 0
     private var isStopping = false
 
@@ -43,6 +44,15 @@ package final class WorkerPool: @unchecked Sendable {
         }
     }
 
+    /// Runs `work` beside all other work.
+    package func run(_ work: @escaping () -> Void, then completion: @escaping () -> Void) {
+        let lane = lock.withLock {
+            lastLane += 1
+            return lastLane
+        }
+        run(on: lane, work, then: completion)
+    }
+
     /// Finishes the work in hand and ends the threads. Call it without the loop's lock.
     package func stop() {
         let running = lock.withLock {
@@ -55,7 +65,7 @@ package final class WorkerPool: @unchecked Sendable {
     }
 
     private func addThread() throws(Errno) {
-        threads.append(try NativeThread(name: "nigh-files") { self.work() })
+        threads.append(try NativeThread(name: "nigh-worker") { self.work() })
     }
 
     private func work() {

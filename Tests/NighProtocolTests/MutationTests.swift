@@ -22,7 +22,9 @@ import Testing
             let messages = transcript.frames[1...3].filter { !$0.isLocal }.map(\.bytes)
             func token(after messages: [Bytes]) throws -> String? {
                 var handshake =
-                    transcript.role == .server ? .server(secrets) : try Ukey2.client(secrets).0
+                    transcript.role == .server
+                    ? .server(secrets, negotiation: nil)
+                    : try Ukey2.client(secrets, negotiation: nil).0
                 return try messages.map { try handshake.receive($0) }.last?.keys?.authentication
                     .exposed.hex
             }

@@ -197,12 +197,14 @@ import Testing
 
     @Test(arguments: 1...40) func everyPayloadHasExactlyOneResultWhateverHappens(seed: Int) throws {
         let network = Simulation(seed: seed)
-        let (alice, bob) = try network.connectedPair()
+        network.chunkSize = seed % 3 == 0 ? 64 << 10 : 16 << 10
+        let (alice, bob) = try network.connectedPair(
+            settings: seed % 3 == 0 ? .withoutExtensions : NodeSettings())
         let dice = network.randomness
         var started: [String: [PayloadID]] = [:]
         for _ in 0..<60 {
             let device = dice.number(in: 0...1) == 0 ? alice : bob
-            let content = sample(dice.number(in: 0...60_000))
+            let content = sample(dice.number(in: 0...100_000))
             device.offerAnswer = [true, true, false, nil][dice.number(in: 0...3)]
             var id: PayloadID?
             switch dice.number(in: 0...60) {

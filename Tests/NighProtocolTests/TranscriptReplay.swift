@@ -29,7 +29,7 @@ final class TranscriptReplay {
     init(_ transcript: Transcript) throws {
         self.transcript = transcript
         reader = FrameReader(pool: network.pool)
-        device = try network.addDevice("local")
+        device = try network.addDevice("local", settings: .withoutExtensions)
         device.codeAnswer = nil
         device.node.environment.makeSecrets = transcript.secrets
         if transcript.role == .client {
@@ -140,6 +140,7 @@ final class TranscriptReplay {
 extension SecureMessageCipher {
     func sealed(_ frame: Bytes, iv: Bytes = sample(16)) throws -> Bytes {
         let buffer = Buffer(capacity: frame.count + recordOverhead)
-        return Bytes(buffer, 0..<(try seal(EncodedMessage(frame), iv: iv, into: buffer.memory)))
+        return Bytes(
+            buffer, 0..<(try sealer.seal(EncodedMessage(frame), iv: iv, into: buffer.memory)))
     }
 }

@@ -44,7 +44,8 @@ public final class ConnectionManager: Sendable {
             events throws(NighError) in
             let environment = Environment(
                 settings: try options.nodeSettings(), scheduler: engine.loop.scheduler,
-                randomness: Randomness(), pool: engine.pool, events: events, log: log)
+                randomness: Randomness(), pool: engine.pool, offload: engine.workers.run,
+                events: events, log: log)
             let drivers = try options.drivers(for: service, loop: engine.loop, log: log)
             return Node(service: service, drivers: drivers, environment: environment)
         }

@@ -73,3 +73,9 @@ public func nigh_options_set_decision_timeout(_ options: OpaquePointer?, _ milli
 {
     change(options) { $0.decisionTimeout = .milliseconds(milliseconds) }
 }
+
+@_cdecl("nigh_options_set_extensions") @implementation
+public func nigh_options_set_extensions(_ options: OpaquePointer?, _ enabled: Int32) -> nigh_status
+{
+    change(options) { $0.extensions = enabled != 0 }
+}

@@ -8,4 +8,6 @@ public enum Medium: String, Sendable, CaseIterable {
 public enum Cipher: String, Sendable, CaseIterable {
     /// Google's cipher.
     case aes256CBCHMAC = "aes-256-cbc-hmac"
+    /// What two nigh peers negotiate.
+    case aes256GCM = "aes-256-gcm"
 }

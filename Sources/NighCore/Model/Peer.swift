@@ -2,7 +2,7 @@
 public struct Peer: Hashable, Sendable, Identifiable {
     /// The same while the peer stays found or connected.
     public let id: PeerID
-    /// Its endpoint ID, escaped for display. Empty if it was dialled by address.
+    /// Its endpoint ID, escaped for display. Empty if it was dialled by address and does not say.
     public let endpoint: String
     /// The context bytes of its advertisement or request.
     public let info: [UInt8]

@@ -8,6 +8,7 @@ final class Channel {
 
     let link: any Link
     private(set) var cipher: (any RecordCipher)?
+    var frameLimit = Limits.frameBeforeAcceptance
     private(set) var lastRead: Instant
     private(set) var lastWrite: Instant
     /// Why the link can no longer be written. What the peer sent earlier can still be read.
@@ -17,28 +18,34 @@ final class Channel {
 
     private let scheduler: Scheduler
     private var reader: FrameReader
-    private var writer: FrameWriter
-    private var urgent: [OutgoingFrame] = []
-    private var hasOpenedRecord = false
+    private let writer: FrameWriter
+    private var urgent = Batch()
+    private var toleratesClear = true
 
-    var unsentCount: Int { urgent.count }
+    var unsentCount: Int { urgent.clear.count + urgent.sealed.count }
     var isFlushed: Bool { writeFailure != nil || (urgent.isEmpty && writer.isIdle) }
 
-    init(link: any Link, scheduler: Scheduler, pool: BufferPool) {
+    init(link: any Link, environment: Environment) {
         self.link = link
-        self.scheduler = scheduler
-        reader = FrameReader(pool: pool)
-        writer = FrameWriter(pool: pool)
+        scheduler = environment.scheduler
+        reader = FrameReader(pool: environment.pool)
+        writer = FrameWriter(pool: environment.pool, offload: environment.offload)
         lastRead = scheduler.now
         lastWrite = lastRead
+        writer.onSealed = { link.onReady?(.write) }
     }
 
-    /// Frames queued before this still go out in clear.
-    func secure(with cipher: any RecordCipher) { self.cipher = cipher }
+    /// Frames queued before this still go out in clear. `toleratingClear` lets the peer's do so
+    /// too, until its first record.
+    func secure(with cipher: any RecordCipher, toleratingClear: Bool) {
+        self.cipher = cipher
+        toleratesClear = toleratingClear
+    }
 
     /// Queues a frame ahead of all payloads.
     func send(_ message: EncodedMessage) {
-        if writeFailure == nil { urgent.append(outgoing(message)) }
+        guard writeFailure == nil else { return }
+        if cipher == nil { urgent.clear.append(message) } else { urgent.sealed.append(message) }
     }
 
     /// Writes urgent frames, then those of `outbox`, until the link or the turn is used up.
@@ -46,13 +53,10 @@ final class Channel {
         isBacklogged = false
         guard writeFailure == nil else { return }
         for _ in 0..<Self.batchesPerTurn {
-            if writer.isIdle {
-                let payloads = outbox?.nextBatch(for: link) ?? []
-                if urgent.isEmpty && payloads.isEmpty { return }
-                try writer.load(urgent + payloads.map(outgoing))
-                urgent = []
-            }
-            switch writer.flush(to: link) {
+            try load(from: outbox)
+            if writer.isIdle || writer.isWaitingForSeal { return }
+            let (result, finished) = try writer.flush(to: link)
+            switch result {
             case .moved: lastWrite = scheduler.now
             case .wouldBlock: break
             case .ended:
@@ -62,8 +66,8 @@ final class Channel {
                 writeFailure = cause
                 return
             }
-            guard writer.isIdle else { break }
-            outbox?.batchWasWritten()
+            guard let finished else { break }
+            outbox?.wasWritten(finished)
         }
         isBacklogged = true
     }
@@ -78,17 +82,22 @@ final class Channel {
     func resetSilence() { lastRead = scheduler.now }
 
     func nextFrame() throws(ProtocolError) -> (bytes: Bytes, wasSealed: Bool)? {
-        let limit = cipher == nil ? Limits.frameBeforeAcceptance : Limits.frame
-        guard let frame = try reader.next(atMost: limit) else { return nil }
-        // The peer writes in clear until our acceptance reaches it. Such a frame opens with its
-        // version, field 1 as a varint, where a SecureMessage opens with a nested message.
-        guard let cipher, hasOpenedRecord || frame.first != 0x08 else { return (frame, false) }
+        guard let frame = try reader.next(atMost: frameLimit) else { return nil }
+        // Google's engine writes in clear until our acceptance reaches it. Such a frame opens with
+        // its version, field 1 as a varint, where a SecureMessage opens with a nested message.
+        guard let cipher, !toleratesClear || frame.first != 0x08 else { return (frame, false) }
         let plain = try cipher.open(frame)
-        hasOpenedRecord = true
+        toleratesClear = false
         return (plain, true)
     }
 
-    private func outgoing(_ message: EncodedMessage) -> OutgoingFrame {
-        cipher.map { .sealed(message, by: $0) } ?? .clear(message)
+    private func load(from outbox: Outbox?) throws(ProtocolError) {
+        while writer.hasRoom {
+            var batch = Batch()
+            swap(&batch, &urgent)
+            outbox?.fill(&batch, for: link)
+            if batch.isEmpty { return }
+            try writer.load(batch, cipher: cipher)
+        }
     }
 }

@@ -68,7 +68,7 @@ extension Connection {
                 .refused,
                 "\(address) hung up on the request; it may be busy with another connection, "
                     + "or no longer advertising")
-            guard endpoint != nil, owner?.isAdvertising == true else { return end(refusal) }
+            guard endpoint != nil, owner?.advertisement != nil else { return end(refusal) }
             closeLink()
             state = .yielding(refusal)
             stepDeadline = environment.now + Limits.tieBreakGrace

@@ -11,7 +11,7 @@ final class Transfers {
             peer: peer, environment: connection.environment,
             send: { [weak connection] in connection?.send($0) },
             wake: { [weak connection] in connection?.setNeedsService() })
-        outbox = Outbox(line: line)
+        outbox = Outbox(line: line, peerIsNigh: connection.features != nil)
         inbox = Inbox(line: line)
     }
 }

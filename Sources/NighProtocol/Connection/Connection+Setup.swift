@@ -61,9 +61,11 @@ extension Connection {
         case .success(let link):
             let channel = attach(link)
             do throws(ProtocolError) {
+                let opening = request.frame.encoded
+                let dialled = endpoint.map { Advertisement(endpoint: $0, info: peer?.info ?? []) }
                 let (handshake, first) = try Ukey2.client(
-                    withCrypto { try environment.makeSecrets() })
-                send(request.frame)
+                    secrets(), negotiation: negotiation(request: opening.bytes, server: dialled))
+                channel.send(opening)
                 channel.send(EncodedMessage(first))
                 begin(handshake)
             } catch {
@@ -75,12 +77,14 @@ extension Connection {
     func receive(_ bytes: Bytes, wasSealed: Bool) throws(ProtocolError) {
         switch state {
         case .awaitingRequest:
-            try receive(ConnectionRequest(decoding: bytes))
+            try receive(request: bytes)
         case .handshaking(var handshake):
             let step = try handshake.receive(bytes)
             state = .handshaking(handshake)
             if let reply = step.reply { channel?.send(EncodedMessage(reply)) }
-            if let keys = step.keys { beginDeciding(keys) }
+            guard let keys = step.keys else { return }
+            if let agreement = handshake.agreement { try apply(agreement, keys: keys) }
+            beginDeciding(keys)
         case .deciding(let decision):
             if let frame = try Frame(decoding: bytes) { try receive(frame, deciding: decision) }
         case .established(let transfers), .closing(let transfers, _):
@@ -111,14 +115,16 @@ extension Connection {
         }
     }
 
-    private func receive(_ request: ConnectionRequest) throws(ProtocolError) {
+    private func receive(request bytes: Bytes) throws(ProtocolError) {
+        let request = try ConnectionRequest(decoding: bytes)
         switch owner?.admit(self, request) {
         case .success(let admitted):
             peer = admitted
             endpoint = request.endpoint
             nonce = request.nonce
             keepAlive = request.keepAlive
-            begin(.server(try withCrypto { try environment.makeSecrets() }))
+            let negotiation = try negotiation(request: bytes, server: owner?.advertisement)
+            begin(.server(try secrets(), negotiation: negotiation))
         case .failure(let refusal): end(refusal)
         case nil: closeLink()
         }
@@ -127,6 +133,29 @@ extension Connection {
     private func begin(_ handshake: Ukey2) {
         state = .handshaking(handshake)
         stepDeadline = environment.now + Limits.handshakeTime
+        setNeedsService()
+    }
+
+    private func secrets() throws(ProtocolError) -> HandshakeSecrets {
+        try withCrypto { try environment.makeSecrets() }
+    }
+
+    private func negotiation(request: Bytes, server: Advertisement?) throws(ProtocolError)
+        -> Negotiation?
+    {
+        guard environment.settings.offersExtensions, let owner else { return nil }
+        return try Negotiation(service: owner.service, request: request, server: server)
+    }
+
+    /// Between nigh peers, encryption starts at once, so that neither side's answer can be forged.
+    private func apply(_ agreement: Agreement, keys: HandshakeKeys) throws(ProtocolError) {
+        features = agreement.features
+        let cipher = try keys.cipher(
+            for: role, features: agreement.features, pool: environment.pool)
+        channel?.secure(with: cipher, toleratingClear: false)
+        guard role == .client, let id = peer?.id else { return }
+        endpoint = agreement.server.endpoint
+        peer = Peer(id: id, endpoint: endpoint, info: agreement.server.info)
     }
 
     private func beginDeciding(_ keys: HandshakeKeys) {
@@ -180,10 +209,12 @@ extension Connection {
             return
         }
         do throws(ProtocolError) {
-            let cipher = try withCrypto {
-                try SecureMessageCipher(keys: decision.keys, role: role, pool: environment.pool)
-            }
-            channel.secure(with: cipher)
+            let cipher =
+                if let cipher = channel.cipher { cipher } else {
+                    try decision.keys.cipher(for: role, features: [], pool: environment.pool)
+                }
+            channel.secure(with: cipher, toleratingClear: features == nil)
+            channel.frameLimit = Limits.frame
             state = .established(Transfers(peer: peer, connection: self))
             environment.log(
                 .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")

@@ -4,7 +4,9 @@ import NighWire
 
 /// What a connection asks of the node that holds it.
 protocol ConnectionOwner: AnyObject {
-    var isAdvertising: Bool { get }
+    var service: Service { get }
+    /// What this side advertises, if it does.
+    var advertisement: Advertisement? { get }
     var suspectsFishing: Bool { get }
 
     /// Applies the tie-break and the strategy to an incoming request.
@@ -61,6 +63,8 @@ final class Connection {
     /// When the current step of the handshake, or the farewell, is given up.
     var stepDeadline: Instant?
     var peerDisconnectsSafely = false
+    /// Nil with a peer that speaks only Google's protocol.
+    var features: Features?
 
     private var keepAlivesSent: UInt32 = 0
     private var isPaused = false
@@ -102,7 +106,7 @@ final class Connection {
 
     @discardableResult
     func attach(_ link: any Link) -> Channel {
-        let channel = Channel(link: link, scheduler: environment.scheduler, pool: environment.pool)
+        let channel = Channel(link: link, environment: environment)
         self.channel = channel
         link.onReady = { ready in
             if ready.contains(.read) { self.read() }

@@ -76,12 +76,13 @@ extension Frame {
         return .disconnection(body)
     }
 
-    static func chunk(of header: PayloadHeader, offset: Int64, index: Int32, body: Bytes?) -> Frame
-    {
+    static func chunk(
+        of header: PayloadHeader, offset: Int64, index: Int32, body: Bytes, isLast: Bool
+    ) -> Frame {
         var chunk = PayloadChunk()
-        chunk.flags = body == nil ? PayloadChunk.lastFlag : 0
+        chunk.flags = isLast ? PayloadChunk.lastFlag : 0
         chunk.offset = offset
-        chunk.body = body
+        chunk.body = body.isEmpty ? nil : body
         chunk.index = index
         var frame = PayloadTransferFrame()
         frame.packetType = .data

@@ -34,18 +34,24 @@ struct Ukey2 {
     private static let nextProtocol = Array("AES_256_CBC-HMAC_SHA256".utf8)
 
     private let secrets: HandshakeSecrets
+    /// Nil with extensions off.
+    private let negotiation: Negotiation?
     private var state: State
+    /// Nil unless both sides speak the extensions.
+    private(set) var agreement: Agreement?
 
     /// Whether the client can already work out the code, though it has not committed to it.
     var hasRevealedCode: Bool {
         if case .awaitingClientFinished = state { true } else { false }
     }
 
-    static func server(_ secrets: HandshakeSecrets) -> Ukey2 {
-        Ukey2(secrets: secrets, state: .awaitingClientInit)
+    static func server(_ secrets: HandshakeSecrets, negotiation: Negotiation?) -> Ukey2 {
+        Ukey2(secrets: secrets, negotiation: negotiation, state: .awaitingClientInit)
     }
 
-    static func client(_ secrets: HandshakeSecrets) throws(ProtocolError) -> (Ukey2, first: Bytes) {
+    static func client(_ secrets: HandshakeSecrets, negotiation: Negotiation?) throws(ProtocolError)
+        -> (Ukey2, first: Bytes)
+    {
         var finished = Ukey2ClientFinished()
         finished.publicKey = GenericPublicKey(secrets.key.publicKey)
         let clientFinished = wrap(.clientFinished, finished)
@@ -58,10 +64,11 @@ struct Ukey2 {
         opening.random = Bytes(secrets.random)
         opening.commitments = [commitment]
         opening.nextProtocol = Bytes(nextProtocol)
+        opening.offer = negotiation?.offer
         let clientInit = wrap(.clientInit, opening)
 
         let state = State.awaitingServerInit(clientInit: clientInit, clientFinished: clientFinished)
-        return (Ukey2(secrets: secrets, state: state), clientInit)
+        return (Ukey2(secrets: secrets, negotiation: negotiation, state: state), clientInit)
     }
 
     static func alert(_ kind: Ukey2Alert.Kind, text: String) -> Bytes {
@@ -74,12 +81,16 @@ struct Ukey2 {
     mutating func receive(_ frame: Bytes) throws(ProtocolError) -> Step {
         switch state {
         case .awaitingClientInit:
-            let commitment = try Self.readClientInit(frame)
+            let opening: Ukey2ClientInit = try Self.unwrap(.clientInit, from: frame)
+            let commitment = try Self.commitment(of: opening)
             var reply = Ukey2ServerInit()
             reply.version = Self.version
             reply.random = Bytes(secrets.random)
             reply.cipher = Self.p256WithSHA512
             reply.publicKey = GenericPublicKey(secrets.key.publicKey)
+            if let negotiation, let offer = opening.offer {
+                (reply.answer, agreement) = try negotiation.answer(offer)
+            }
             let serverInit = Self.wrap(.serverInit, reply)
             state = .awaitingClientFinished(
                 commitment: commitment, transcript: frame.array + serverInit.array)
@@ -91,6 +102,13 @@ struct Ukey2 {
             guard reply.cipher == Self.p256WithSHA512 else {
                 throw ProtocolError(
                     "the peer chose a cipher that was not offered", alert: .badCipher)
+            }
+            if let answer = reply.answer {
+                guard let negotiation else {
+                    throw ProtocolError(
+                        "the peer answered an offer that was not made", alert: .badMessageData)
+                }
+                agreement = try negotiation.accept(answer)
             }
             let keys = try agree(with: reply.publicKey, over: clientInit.array + frame.array)
             return Step(reply: clientFinished, keys: keys)
@@ -118,8 +136,7 @@ struct Ukey2 {
         return try withCrypto { try HandshakeKeys(shared: shared, transcript: transcript) }
     }
 
-    private static func readClientInit(_ frame: Bytes) throws(ProtocolError) -> Bytes {
-        let opening: Ukey2ClientInit = try unwrap(.clientInit, from: frame)
+    private static func commitment(of opening: Ukey2ClientInit) throws(ProtocolError) -> Bytes {
         try check(version: opening.version, random: opening.random)
         guard let hash = opening.commitments.first(where: { $0.cipher == p256WithSHA512 })?.hash,
             hash.count == 64

@@ -7,8 +7,14 @@ package struct NodeSettings: Sendable {
     /// Long enough for a person to walk to the other device.
     package var decisionTimeout: Duration = .seconds(120)
 
+    package var offersExtensions = true
+
     package init() {}
 }
+
+/// Runs `work` on another thread, beside other such work, and later `completion` on the scheduler.
+package typealias Offload = (_ work: @escaping () -> Void, _ completion: @escaping () -> Void) ->
+    Void
 
 /// All that one node's machines take from outside, so that a simulation can stand in for it.
 package final class Environment {
@@ -16,6 +22,7 @@ package final class Environment {
     let scheduler: Scheduler
     let randomness: Randomness
     let pool: BufferPool
+    let offload: Offload
     let events: any EventSink
     let log: Log
     var makeSecrets: () throws(CryptoError) -> HandshakeSecrets = HandshakeSecrets.fresh
@@ -25,12 +32,13 @@ package final class Environment {
 
     package init(
         settings: NodeSettings, scheduler: Scheduler, randomness: Randomness, pool: BufferPool,
-        events: any EventSink, log: Log
+        offload: @escaping Offload, events: any EventSink, log: Log
     ) {
         self.settings = settings
         self.scheduler = scheduler
         self.randomness = randomness
         self.pool = pool
+        self.offload = offload
         self.events = events
         self.log = log
         // Google's engine keeps one table of payload IDs for all its peers, so ours start at

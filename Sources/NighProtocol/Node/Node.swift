@@ -30,6 +30,9 @@ package final class Node {
     private var onClosed: (() -> Void)?
 
     var isAdvertising: Bool { advertisedInfo != nil }
+    var advertisement: Advertisement? {
+        advertisedInfo.map { Advertisement(endpoint: endpoint, info: $0) }
+    }
 
     package init(service: Service, drivers: [any MediumDriver], environment: Environment) {
         self.service = service

@@ -6,10 +6,18 @@ import NighWire
 /// Each batch takes waiting messages first, then a chunk's worth of the files and streams. Files
 /// go one after another, and share that turn with every open stream.
 final class Outbox {
+    /// How far a payload has got once a batch is written.
+    struct Mark {
+        fileprivate let payload: OutgoingPayload
+        fileprivate let offset: Int64
+        fileprivate let isLast: Bool
+    }
+
     /// The most message bytes that go ahead of a file's next chunk.
     private static let messagesPerBatch = 64 << 10
 
     private let line: PeerLine
+    private let peerIsNigh: Bool
     private var budget = SendBudget()
     private var payloads: [PayloadID: OutgoingPayload] = [:]
     // Ended payloads stay in these queues until they reach the front.
@@ -17,13 +25,14 @@ final class Outbox {
     private var waitingFiles = Queue<OutgoingPayload>()
     private var rotation = Queue<OutgoingPayload>()
     private var currentFile: OutgoingPayload?
-    /// The payloads in the batch that is being written.
-    private var inBatch: [OutgoingPayload] = []
     private(set) var isOpen = true
 
     var isEmpty: Bool { payloads.isEmpty }
 
-    init(line: PeerLine) { self.line = line }
+    init(line: PeerLine, peerIsNigh: Bool) {
+        self.line = line
+        self.peerIsNigh = peerIsNigh
+    }
 
     func admits(_ shape: PayloadShape) -> Bool { budget.admits(shape) }
 
@@ -73,21 +82,20 @@ final class Outbox {
 
     // MARK: Batches
 
-    func nextBatch(for link: any Link) -> [EncodedMessage] {
-        var frames: [EncodedMessage] = []
+    func fill(_ batch: inout Batch, for link: any Link) {
         var size = 0
         while size < Self.messagesPerBatch, let message = messages.pop() {
             // Google's receivers keep only the first chunk of a message, so it is never split.
-            while let length = addChunk(of: message, atMost: .max, to: &frames) { size += length }
+            while let length = addChunk(of: message, atMost: .max, to: &batch) { size += length }
         }
 
         advanceFiles()
-        guard !rotation.isEmpty else { return frames }
+        guard !rotation.isEmpty else { return }
         let chunkSize = link.chunkSize
         var idleTurns = 0
         size = 0
         while size < chunkSize, idleTurns < rotation.count, let payload = rotation.pop() {
-            let length = addChunk(of: payload, atMost: chunkSize, to: &frames)
+            let length = addChunk(of: payload, atMost: chunkSize, to: &batch)
             size += length ?? 0
             if payload.isEnded || payload.isFullyChunked {
                 idleTurns = 0
@@ -97,13 +105,13 @@ final class Outbox {
                 rotation.push(payload)
             }
         }
-        return frames
     }
 
-    func batchWasWritten() {
-        for payload in inBatch where !payload.isEnded {
-            payload.written = UInt64(payload.offset)
-            if payload.isFullyChunked {
+    func wasWritten(_ marks: [Mark]) {
+        for mark in marks where !mark.payload.isEnded {
+            let payload = mark.payload
+            payload.written = UInt64(mark.offset)
+            if mark.isLast {
                 end(payload, nil)
             } else {
                 let progress = PayloadProgress(
@@ -111,29 +119,30 @@ final class Outbox {
                 line.report(progress, lastReport: &payload.lastReport)
             }
         }
-        inBatch = []
     }
 
     /// Returns the length of the frame that it added, if it added one.
     private func addChunk(
-        of payload: OutgoingPayload, atMost chunkSize: Int, to frames: inout [EncodedMessage]
+        of payload: OutgoingPayload, atMost chunkSize: Int, to batch: inout Batch
     ) -> Int? {
         guard !payload.isEnded, !payload.isFullyChunked else { return nil }
-        switch payload.nextChunk(atMost: chunkSize) {
+        switch payload.nextChunk(atMost: chunkSize, endsWithData: peerIsNigh) {
         case .wait:
             return nil
         case .failed(let error):
             // Behind its own chunks: ahead of them, the peer would not know what it ends.
             if payload.hasStarted {
-                frames.append(
+                batch.sealed.append(
                     Frame.abort(payload.header, offset: payload.offset, because: error).encoded)
             }
             end(payload, error)
             return nil
         case .frame(let frame):
             let encoded = frame.encoded
-            frames.append(encoded)
-            if inBatch.last !== payload { inBatch.append(payload) }
+            batch.sealed.append(encoded)
+            if batch.marks.last?.payload === payload { batch.marks.removeLast() }
+            batch.marks.append(
+                Mark(payload: payload, offset: payload.offset, isLast: payload.isFullyChunked))
             return encoded.count
         }
     }

@@ -64,7 +64,8 @@ final class OutgoingPayload {
     }
 
     /// Data chunks are never empty and the last never has data: Google's receivers need both.
-    func nextChunk(atMost chunkSize: Int) -> Step {
+    /// Only for a nigh peer may `endsWithData` save a message its second frame.
+    func nextChunk(atMost chunkSize: Int, endsWithData: Bool) -> Step {
         if block.isEmpty, let source {
             switch source.next() {
             case .data(let bytes): block = bytes
@@ -78,12 +79,12 @@ final class OutgoingPayload {
             }
         }
         let body = block.taking(chunkSize)
+        isFullyChunked = body.isEmpty || (endsWithData && shape.kind == .bytes)
         let frame = Frame.chunk(
-            of: header, offset: offset, index: index, body: body.isEmpty ? nil : body)
+            of: header, offset: offset, index: index, body: body, isLast: isFullyChunked)
         block = block.dropping(body.count)
         offset += Int64(body.count)
         index &+= 1
-        isFullyChunked = body.isEmpty
         return .frame(frame)
     }
 

@@ -34,6 +34,7 @@ package struct Ukey2ClientInit: ProtobufMessage {
     package var random: Bytes?
     package var commitments: [Ukey2Commitment] = []
     package var nextProtocol: Bytes?
+    package var offer: HandshakeExtension?
 
     package init() {}
 
@@ -43,6 +44,7 @@ package struct Ukey2ClientInit: ProtobufMessage {
         case 2: field.read(into: &random)
         case 3: try field.append(to: &commitments)
         case 4: field.read(into: &nextProtocol)
+        case HandshakeExtension.fieldNumber: try field.read(into: &offer)
         default: break
         }
     }
@@ -52,6 +54,7 @@ package struct Ukey2ClientInit: ProtobufMessage {
         writer.write(2, random)
         for commitment in commitments { writer.write(3, commitment) }
         writer.write(4, nextProtocol)
+        writer.write(HandshakeExtension.fieldNumber, offer)
     }
 }
 
@@ -81,6 +84,7 @@ package struct Ukey2ServerInit: ProtobufMessage {
     package var random: Bytes?
     package var cipher: Int32?
     package var publicKey: GenericPublicKey?
+    package var answer: HandshakeExtension?
 
     package init() {}
 
@@ -90,6 +94,7 @@ package struct Ukey2ServerInit: ProtobufMessage {
         case 2: field.read(into: &random)
         case 3: field.read(into: &cipher)
         case 4: try field.read(into: &publicKey)
+        case HandshakeExtension.fieldNumber: try field.read(into: &answer)
         default: break
         }
     }
@@ -99,6 +104,7 @@ package struct Ukey2ServerInit: ProtobufMessage {
         writer.write(2, random)
         writer.write(3, cipher)
         writer.write(4, publicKey)
+        writer.write(HandshakeExtension.fieldNumber, answer)
     }
 }
 

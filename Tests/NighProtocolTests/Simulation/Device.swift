@@ -53,7 +53,8 @@ final class Device {
         medium = SimulatedMedium(on: network)
         let environment = Environment(
             settings: settings, scheduler: scheduler, randomness: network.randomness,
-            pool: network.pool, events: application, log: .silent)
+            pool: network.pool, offload: { [unowned network] in network.offload($0, then: $1) },
+            events: application, log: .silent)
         node = Node(
             service: try Service(id: "com.example.nigh", strategy: strategy), drivers: [medium],
             environment: environment)
@@ -130,5 +131,13 @@ func errorCode(_ body: () throws -> Any) -> NighError.Code? {
         return nil
     } catch {
         return (error as? NighError)?.code
+    }
+}
+
+extension NodeSettings {
+    static var withoutExtensions: NodeSettings {
+        var settings = NodeSettings()
+        settings.offersExtensions = false
+        return settings
     }
 }

@@ -28,7 +28,7 @@ final class SimulatedLink: Link {
     private init(on network: Simulation, delay: Duration) {
         self.network = network
         self.delay = delay
-        chunkSize = network.bytesPerSecond == nil ? 16 << 10 : 4 << 10
+        chunkSize = network.bytesPerSecond == nil ? network.chunkSize : 4 << 10
         busyUntil = network.now
     }
 

@@ -15,6 +15,8 @@ final class Simulation {
     var bytesPerSecond: Int?
     /// Takes every call, in place of the device that was dialled.
     var scriptedAnswer: ((SimulatedLink) -> Void)?
+    var chunkSize = 16 << 10
+    private(set) var offloadedJobs = 0
     var links: [SimulatedLink] = []
     private(set) var devices: [Device] = []
     private let clock = Clock()
@@ -75,6 +77,15 @@ final class Simulation {
 
     func drawDelay() -> Duration {
         .microseconds(randomness.number(in: 1...longestDelay.wholeMilliseconds * 1000))
+    }
+
+    /// Jobs finish in any order.
+    func offload(_ work: @escaping () -> Void, then completion: @escaping () -> Void) {
+        offloadedJobs += 1
+        at(now + drawDelay()) {
+            work()
+            completion()
+        }
     }
 
     func at(_ time: Instant, _ action: @escaping () -> Void) {
