@@ -36,7 +36,7 @@ def test_peers_find_each_other_compare_a_code_and_part(make):
     assert alice.accept(hers)
     assert bob.accept(his.question)
     assert expect(alice, nigh.Connected) == nigh.Connected(
-        found, nigh.Medium.LAN, nigh.Cipher.AES_256_CBC_HMAC
+        found, nigh.Medium.LAN, nigh.Cipher.AES_256_GCM
     )
     assert alice.connected_peers() == [found]
 

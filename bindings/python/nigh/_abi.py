@@ -151,6 +151,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_options_set_mediums": (_status, _handle, c_uint32),
     "nigh_options_set_keep_alive": (_status, _handle, c_uint32, c_uint32),
     "nigh_options_set_decision_timeout": (_status, _handle, c_uint32),
+    "nigh_options_set_extensions": (_status, _handle, c_int),
     "nigh_service_type": (_status, c_char_p, *_bytes),
     "nigh_manager_new": (_status, _handle, c_char_p, c_uint32, _handle, _new_handle),
     "nigh_manager_free": (None, _handle),

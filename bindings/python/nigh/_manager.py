@@ -48,6 +48,7 @@ class BaseManager:
         mediums: Medium | None = None,
         keep_alive: tuple[float, float] | None = None,
         decision_timeout: float | None = None,
+        extensions: bool = True,
     ) -> None:
         """Nothing is sent until it advertises, discovers or requests.
 
@@ -61,11 +62,13 @@ class BaseManager:
             keep_alive: The interval and the timeout, in seconds. The default is (5, 30).
             decision_timeout: Seconds for both sides to accept, and for an offer to get
                 its destination. The default is 120.
+            extensions: Whether to offer and answer nigh's own, such as the faster cipher.
         """
         if not isinstance(strategy, Strategy):
             raise InvalidArgumentError(f"{strategy!r} is not a strategy: use a nigh.Strategy")
         service = _arguments.string(service_id, "a service ID")
         settings = list(_settings(port, interfaces, mediums, keep_alive, decision_timeout))
+        settings.append(("set_extensions", bool(extensions)))
         self._ledger = _Connections()
         self._dispatcher = Dispatcher(self)
         with self._dispatcher.starting(self._ledger) as context:

@@ -63,6 +63,7 @@ class Cipher(_OpenEnum):
     """What protects a connection."""
 
     AES_256_CBC_HMAC = 1
+    AES_256_GCM = 2
 
 
 class PayloadKind(_OpenEnum):

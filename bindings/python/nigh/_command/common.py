@@ -22,6 +22,7 @@ def open_manager(options: Options) -> nigh.AsyncConnectionManager:
         interfaces=options.interfaces,
         mediums=functools.reduce(operator.or_, options.mediums) if options.mediums else None,
         decision_timeout=options.timeout,
+        extensions=options.extensions,
     )
 
 

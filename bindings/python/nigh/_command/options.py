@@ -23,6 +23,7 @@ class Options(argparse.Namespace):
     strategy: nigh.Strategy
     interfaces: list[str] | None
     mediums: list[nigh.Medium] | None
+    extensions: bool
     timeout: float | None
     json: bool
     name: str
@@ -129,6 +130,12 @@ def _add_network(verb: argparse.ArgumentParser, timeout_help: str) -> None:
         type=_choice({spelling(medium): medium for medium in nigh.Medium}),
         metavar="MEDIUM",
         help="use only this medium: lan (repeatable)",
+    )
+    verb.add_argument(
+        "--no-extensions",
+        dest="extensions",
+        action="store_false",
+        help="speak Google's protocol alone, without the faster cipher",
     )
 
 
