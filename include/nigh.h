@@ -534,8 +534,9 @@ nigh_status nigh_manager_reject(nigh_manager *manager, nigh_question_id question
  * Ends a connection or an attempt. Queued messages still go out; unfinished
  * files and streams fail. Wait for the event before exiting: with
  * NIGH_REASON_CLOSED, it says that the peer took its leave in good order.
+ * A peer has 30 s for that; a nigh peer that is still storing, 10 minutes.
  *
- * Events: NIGH_EVENT_DISCONNECTED within 30 s, or NIGH_EVENT_CONNECTION_FAILED.
+ * Events: NIGH_EVENT_DISCONNECTED or NIGH_EVENT_CONNECTION_FAILED.
  *
  * Errors: NIGH_ERR_NOT_CONNECTED.
  */

@@ -8,6 +8,9 @@ package enum Limits {
     static let lingerTime: Duration = .seconds(2)
     static let progressInterval: Duration = .milliseconds(50)
 
+    /// A nigh peer confirms a disconnection only once it has stored everything, which on a slow
+    /// disk takes a while. It must keep being heard meanwhile.
+    static let nighFarewellTime: Duration = .seconds(600)
     /// Google's engine allows 2 s, which one lost packet can exceed.
     static let requestTime: Duration = .seconds(5)
     /// How long the loser of a tie waits for the winner's request, which travels separately.

@@ -47,8 +47,20 @@ import Testing
         try bob.accept(bob.offers[0])
         network.run(for: .seconds(1))
         #expect(bob.receivedErrors == [nil] && bob.sinks[0].content == sample(1000).array)
-        #expect(bob.disconnections == [.left] && alice.disconnections.count == 1)
-        if secondsToDecide == 5 { #expect(alice.disconnections == [.closed]) }
+        #expect(bob.disconnections == [.left] && alice.disconnections == [.closed])
+    }
+
+    @Test func aSlowReceiverIsWaitedForWhileItIsHeard() throws {
+        let (alice, bob) = try network.connectedPair()
+        bob.application.isBehind = true
+        bob.node.hostCaughtUp()
+        try alice.send("read me later")
+        try alice.node.disconnect(alice.peer)
+        network.run(for: .seconds(300))
+        bob.application.isBehind = false
+        bob.node.hostCaughtUp()
+        network.run(for: .seconds(1))
+        #expect(bob.messages.count == 1 && alice.disconnections == [.closed])
     }
 
     @Test func aBrokenLinkFailsEachPayloadBeforeTheLastEvent() throws {

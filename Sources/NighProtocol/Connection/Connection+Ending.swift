@@ -135,9 +135,11 @@ extension Connection {
 
     private func close(_ transfers: Transfers, _ farewell: Farewell) {
         if case .established = state, channel != nil {
-            stepDeadline = environment.now + Limits.farewellTime
-        } else if channel == nil, !isDismissed {
-            stepDeadline = nil
+            stepDeadline =
+                environment.now + (features == nil ? Limits.farewellTime : Limits.nighFarewellTime)
+        } else if channel == nil {
+            stepDeadline =
+                isDismissed ? earliest(stepDeadline, environment.now + Limits.farewellTime) : nil
         }
         state = .closing(transfers, farewell)
         transfers.outbox.keepOnlyMessages(because: NighError(farewell.cause))

@@ -216,7 +216,7 @@ final class Connection {
     }
 
     private var silenceDeadline: Instant? {
-        guard keepsAlive, !isPaused, let channel else { return nil }
+        guard keepsAlive || transfers != nil, !isPaused, let channel else { return nil }
         return channel.lastRead + keepAlive.timeout
     }
 
@@ -246,7 +246,7 @@ final class Connection {
     }
 }
 
-private func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
+func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
     guard let first, let second else { return first ?? second }
     return min(first, second)
 }
