@@ -72,7 +72,9 @@ extension Connection {
             closeLink()
             state = .yielding(refusal)
             stepDeadline = environment.now + Limits.tieBreakGrace
-        case .closing(_, let farewell) where failure == nil && farewell.unsent == nil:
+        // A peer that answers farewells and hangs up instead has died, perhaps with data unread.
+        case .closing(_, let farewell)
+        where failure == nil && farewell.unsent == nil && !peerDisconnectsSafely:
             abandon(Disconnection(.left, "the peer hung up"))
         case .dialing, .awaitingRequest, .handshaking, .yielding, .deciding, .established, .closing,
             .ended:
