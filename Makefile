@@ -73,7 +73,7 @@ lint: test-packages venv
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests Examples
 	$(VENV)/bin/ruff check . Tests/run
 	$(VENV)/bin/ruff format --check . Tests/run
-	$(VENV)/bin/mypy --strict bindings/python/nigh Examples setup.py
+	$(VENV)/bin/mypy --strict bindings/python Examples setup.py Tests/run
 	shellcheck $(SHELL_SCRIPTS)
 
 clean:
