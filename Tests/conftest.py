@@ -2,10 +2,12 @@
 
 import os
 import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support import BINDINGS, LIBRARY, Network, Processes
+from support import BINDINGS, LIBRARY, Installation, Network, Processes
 
 TIMEOUT_S = 120
 LONG_TIMEOUT_S = 1800
@@ -50,3 +52,16 @@ def network():
     """Makes test hosts and links, and removes them after the test."""
     with Network() as made:
         yield made
+
+
+@pytest.fixture
+def scratch():
+    """A directory for large files. Unlike `tmp_path`, it is not kept after the test."""
+    with tempfile.TemporaryDirectory(prefix="nigh-") as directory:
+        yield Path(directory)
+
+
+@pytest.fixture(scope="session")
+def installation(tmp_path_factory):
+    """The library as `make install` leaves it."""
+    return Installation.create(tmp_path_factory.mktemp("prefix"))

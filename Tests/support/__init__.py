@@ -1,7 +1,8 @@
 """Helpers shared by the pytest suites."""
 
+from .installation import Installation
 from .network import Host, Network
-from .paths import BINDINGS, BUILD, LIBRARY, ROOT
+from .paths import BINDINGS, BUILD, LIBRARY, ROOT, SWIFT_PRODUCTS
 from .process import Process, Processes, run
 from .waiting import PATIENCE_S, wait_until
 
@@ -11,7 +12,9 @@ __all__ = [
     "LIBRARY",
     "PATIENCE_S",
     "ROOT",
+    "SWIFT_PRODUCTS",
     "Host",
+    "Installation",
     "Network",
     "Process",
     "Processes",

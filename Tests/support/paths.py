@@ -5,5 +5,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+SWIFT_PRODUCTS = ROOT / ".build" / "tests-plain" / "debug"
 BINDINGS = ROOT / "bindings" / "python"
 LIBRARY = Path(os.environ.get("NIGH_LIBRARY") or BUILD / "lib" / "libnigh.so.0").absolute()

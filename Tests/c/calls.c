@@ -1,0 +1,43 @@
+#include "calls.h"
+
+static void must_not_release(void *user) {
+    (void)user;
+    FAIL("a failing call ran its release hook");
+}
+
+void every_context_call_returns(nigh_status expected, nigh_context *context) {
+    nigh_manager *manager = (nigh_manager *)&manager;
+    EQUAL(nigh_fd(context), -1);
+    RETURNS(expected, nigh_dispatch(context, -1));
+    RETURNS(expected, nigh_start_dispatch_thread(context));
+    RETURNS(expected, nigh_set_log_handler(context, NIGH_LOG_INFO, NULL, NULL, must_not_release));
+    RETURNS(expected, nigh_manager_new(context, SERVICE, NIGH_STRATEGY_STAR, NULL, &manager));
+    CHECK(!manager);
+}
+
+void every_manager_call_returns(nigh_status expected, nigh_manager *manager) {
+    const nigh_peer_id peer = 1;
+    size_t count;
+    write_file("file", "content");
+    int fd = open("file", O_RDWR);
+    RETURNS(expected, nigh_manager_set_handler(manager, count_event, NULL, must_not_release));
+    RETURNS(expected, nigh_manager_start_advertising(manager, "a", 1));
+    RETURNS(expected, nigh_manager_stop_advertising(manager));
+    RETURNS(expected, nigh_manager_start_discovery(manager));
+    RETURNS(expected, nigh_manager_stop_discovery(manager));
+    RETURNS(expected, nigh_manager_request(manager, peer, "a", 1, 0));
+    RETURNS(expected, nigh_manager_request_address(manager, CLOSED_PORT, "a", 1, 0, NULL));
+    RETURNS(expected, nigh_manager_accept(manager, 1));
+    RETURNS(expected, nigh_manager_reject(manager, 1));
+    RETURNS(expected, nigh_manager_disconnect(manager, peer));
+    RETURNS(expected, nigh_manager_disconnect_all(manager));
+    RETURNS(expected, nigh_manager_connected_peers(manager, NULL, 0, &count));
+    RETURNS(expected, nigh_manager_send_bytes(manager, &peer, 1, "a", 1, NULL));
+    RETURNS(expected, nigh_manager_send_stream(manager, &peer, 1, fd, NULL));
+    RETURNS(expected, nigh_manager_send_file(manager, &peer, 1, "file", NULL, NULL, NULL));
+    RETURNS(expected, nigh_manager_send_file_fd(manager, &peer, 1, fd, "a", NULL, NULL));
+    RETURNS(expected, nigh_manager_receive_into_directory(manager, 1, ".", NULL));
+    RETURNS(expected, nigh_manager_receive_into_fd(manager, 1, fd));
+    RETURNS(expected, nigh_manager_cancel(manager, 1, 0));
+    EQUAL(close(fd), 0);
+}
