@@ -69,6 +69,9 @@ static void on_event(const nigh_event *event, void *user) {
         else
             fail(receiver, event->as.result.message);
         break;
+    case NIGH_EVENT_MEDIUM_ERROR:
+        fprintf(stderr, "receiver: %s\n", event->as.medium_error.message);
+        break;
     case NIGH_EVENT_CONNECTION_FAILED:
         fail(receiver, event->as.ended.message);
         break;

@@ -68,6 +68,9 @@ static void on_event(const nigh_event *event, void *user) {
         else if (++sender->payloads_sent == 2)
             nigh_manager_disconnect(manager, sender->peer);
         break;
+    case NIGH_EVENT_MEDIUM_ERROR:
+        fprintf(stderr, "sender: %s\n", event->as.medium_error.message);
+        break;
     case NIGH_EVENT_CONNECTION_FAILED:
         fail(sender, event->as.ended.message);
         break;

@@ -1,0 +1,109 @@
+"""Slow links, lost packets and a receiver that dies."""
+
+import time
+
+import pytest
+from transfers import compare_codes, digest, random_file
+
+from nigh import Reason, Status
+from support import wait_until
+
+long = pytest.mark.long
+SLOW_LINK = "qdisc add dev eth0 root tbf rate 64kbit burst 2kb limit {queue}\n"
+
+
+def lose_packets_after(host, received):
+    """Cuts the host off, in both directions, once it has received that many bytes."""
+    rules = f"""
+        table inet outage {{
+            set cut {{ type ifname; flags dynamic; }}
+            chain input {{
+                type filter hook input priority 0
+                iifname "eth0" quota over {received} bytes add @cut {{ iifname }} drop
+            }}
+            chain output {{
+                type filter hook output priority 0
+                oifname @cut drop
+            }}
+        }}
+    """
+    host.run("nft", "--file", "-", input=rules)
+
+
+def wait_for_outage(host):
+    wait_until(lambda: "eth0" in host.run("nft", "list set inet outage cut"), "the outage")
+
+
+def keep_alive(timeout_s):
+    """The courier's environment for this timeout, or for the default of 30 s."""
+    return {"KEEP_ALIVE_TIMEOUT_MS": timeout_s * 1000} if timeout_s else {}
+
+
+def expect_arrival(sender, receiver, source, inbox, timeout):
+    assert receiver.expect_json(event="received", timeout=timeout)["message"] == ""
+    assert sender.expect_json(event="sent")["status"] == Status.OK
+    assert digest(inbox / source.name) == digest(source)
+    ending = sender.expect_json(event="ended")
+    assert ending["reason"] == Reason.CLOSED, ending
+
+
+# The short form has a queue that drops nothing: TCP can take over 3 s to repair a loss here.
+@pytest.mark.parametrize(
+    ("size", "timeout_s", "queue"),
+    [(48_000, 3, "1mb"), pytest.param(700_000, None, "16kb", marks=long)],
+)
+def test_a_64_kbit_link_stays_connected(size, timeout_s, queue, courier, network, scratch, inbox):
+    """The transfer outlasts the keep-alive timeout twice over."""
+    source = random_file(scratch / "file", size)
+    here, there = network.pair()
+    for host in (here, there):
+        host.run("tc", "-batch", "-", input=SLOW_LINK.format(queue=queue))
+    receiver = there.spawn(courier, "receive", inbox)
+    sender = here.spawn(courier, "send", source, env=keep_alive(timeout_s))
+    expect_arrival(sender, receiver, source, inbox, timeout=60 + size / 4000)
+
+
+@pytest.mark.parametrize("outage_s", [2, pytest.param(10, marks=long)])
+def test_a_transfer_survives_an_outage(outage_s, courier, network, scratch, inbox):
+    source = random_file(scratch / "file", 30_000_000)
+    here, there = network.pair()
+    lose_packets_after(there, 10_000_000)
+    receiver = there.spawn(courier, "receive", inbox)
+    sender = here.spawn(courier, "send", source)
+    wait_for_outage(there)
+    time.sleep(outage_s)
+    assert not (inbox / source.name).exists()
+    there.run("nft", "delete table inet outage")
+    expect_arrival(sender, receiver, source, inbox, timeout=60)
+
+
+@pytest.mark.parametrize("timeout_s", [2, pytest.param(None, marks=long)])
+def test_a_lasting_outage_fails_once_on_each_side(timeout_s, courier, network, scratch, inbox):
+    source = random_file(scratch / "file", 30_000_000)
+    here, there = network.pair()
+    lose_packets_after(there, 10_000_000)
+    receiver = there.spawn(courier, "receive", inbox)
+    sender = here.spawn(courier, "send", source, env=keep_alive(timeout_s))
+    for program, event in ((sender, "sent"), (receiver, "received")):
+        result = program.expect_json(event=event, timeout=90)
+        assert result["status"] != Status.OK
+        assert 5_000_000 < result["done"] < 30_000_000
+        assert program.expect_json(event="ended")["reason"] == Reason.TIMED_OUT
+        assert sum(f'"{event}"' in line for line in program.lines) == 1
+    assert list(inbox.iterdir()) == []
+
+
+def test_a_receiver_killed_just_before_the_end(example, network, scratch, inbox):
+    """No short file takes the name, and the sender does not claim success."""
+    source = random_file(scratch / "file", 2_000_000)
+    here, there = network.pair()
+    lose_packets_after(there, 1_900_000)
+    receiver = there.spawn(*example("c", "receiver"), inbox)
+    sender = here.spawn(*example("c", "sender"), "text", source)
+    compare_codes(sender, receiver)
+    wait_for_outage(there)
+    receiver.kill()
+    there.run("nft", "delete table inet outage")
+
+    sender.finish(status=1, timeout=60)
+    assert [path.name for path in inbox.iterdir() if not path.match(".nigh-*.part")] == []

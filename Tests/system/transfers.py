@@ -1,0 +1,37 @@
+"""Sample files, and the steps that a person takes with the examples."""
+
+import hashlib
+import random
+
+
+def random_file(path, size, seed=1):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(random.Random(seed).randbytes(size))
+    return path
+
+
+def digest(path):
+    total = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total.update(block)
+    return total.hexdigest()
+
+
+def compare_codes(sender, receiver, answers=("y", "y")):
+    codes = [program.expect(r"^code (\d{4})$")[1] for program in (sender, receiver)]
+    assert codes[0] == codes[1]
+    for program, answer in zip((sender, receiver), answers, strict=True):
+        if answer is not None:
+            program.write_line(answer)
+
+
+def expect_delivery(sender, receiver, text, source, inbox, timeout=60):
+    """Sees two examples through the whole job."""
+    compare_codes(sender, receiver)
+    sender.finish(timeout=timeout)
+    receiver.finish(timeout=timeout)
+    saved = inbox / source.name
+    assert receiver.lines[-2:] == [f"message: {text}", f"saved: {saved}"]
+    assert list(inbox.iterdir()) == [saved]
+    assert digest(saved) == digest(source)
