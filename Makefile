@@ -4,6 +4,7 @@
 # make demo       two peers meet on loopback
 # make test       every quick test; SUITES=... picks some (see docs/testing.md)
 # make test-long  the slow tests
+# make bench      the benchmarks; ROWS=... picks some (see docs/performance.md)
 # make lint
 # make clean
 
@@ -22,7 +23,7 @@ SANITIZERS := thread address
 SOURCES := Package.swift include/nigh.h $(shell find Sources)
 LIBRARY_SOURCES := $(SOURCES) packaging/nigh.map scripts/build-library
 SWIFT_TEST_SOURCES := $(SOURCES) $(shell find Tests Examples -name '*.swift')
-SHELL_SCRIPTS := .ci/run Tests/isolate $(wildcard scripts/*)
+SHELL_SCRIPTS := .ci/run Benchmarks/run Tests/isolate $(wildcard scripts/*)
 
 VENV := build/venv
 DEMO_VENV := build/demo-venv
@@ -34,6 +35,8 @@ DEMO_VENV := build/demo-venv
 .NOTPARALLEL:
 
 lib: $(LIBRARY)
+
+include Benchmarks/bench.mk
 
 build/lib/$(SONAME): $(LIBRARY_SOURCES)
 	scripts/build-library $(@D)
@@ -73,7 +76,7 @@ lint: test-packages venv
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests Examples
 	$(VENV)/bin/ruff check . Tests/run
 	$(VENV)/bin/ruff format --check . Tests/run
-	$(VENV)/bin/mypy --strict bindings/python Examples setup.py Tests/run
+	$(VENV)/bin/mypy --strict Benchmarks/bench bindings/python Examples setup.py Tests/run
 	shellcheck $(SHELL_SCRIPTS)
 
 clean:

@@ -1,0 +1,4 @@
+.PHONY: bench
+
+bench: test-packages venv $(LIBRARY)
+	@Benchmarks/run --library $(LIBRARY) $(ROWS)
