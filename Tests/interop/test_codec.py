@@ -17,6 +17,7 @@ RANGES = {
     Field.TYPE_INT32: (-(2**31), 2**31 - 1),
     Field.TYPE_UINT32: (0, 2**32 - 1),
     Field.TYPE_INT64: (-(2**63), 2**63 - 1),
+    Field.TYPE_UINT64: (0, 2**64 - 1),
 }
 # Either side of where a length takes another byte, and of where nigh stops copying.
 LENGTHS = [0, 1, 2, 5, 33, 125, 126, 127, 128, 255, 256, 300]
