@@ -2,10 +2,13 @@
 
 import contextlib
 import itertools
+import random
 
-from nearby import frames
+from nearby import frames, ukey2
+from nearby.advertisement import advertised
 from nearby.link import LOOPBACK, Link, Listener
 from nearby.peer import Peer
+from nearby.schema import pb
 
 import nigh
 from support import PATIENCE_S
@@ -20,6 +23,7 @@ class Mock(Peer):
     """A mock peer, with what the application knows it by."""
 
     handle: nigh.Peer | None = None
+    cipher: nigh.Cipher | None = None
 
 
 class Application(contextlib.ExitStack):
@@ -74,10 +78,24 @@ class Application(contextlib.ExitStack):
         handle = self.manager.request_address(address, info, timeout=timeout)
         return self.adopt(listener.accept(), role, handle, handshake)
 
-    def open(self, role, handshake=None, **request_fields):
+    def open(self, role, handshake=None, extension=None, **request_fields):
         """A mock that is past the request."""
         mock = self.link(role, handshake)
+        mock.extension = extension
         mock.open(**request_fields)
+        return mock
+
+    def dial_advertised(self, endpoint_id, strategy=nigh.Strategy.CLUSTER, extension=None):
+        """A mock that the application has found and dialled, past the request."""
+        listener = self.listener()
+        with advertised(SERVICE, endpoint_id, listener.port, strategy):
+            self.manager.start_discovery()
+            found = self.expect(nigh.PeerFound).peer
+            self.manager.stop_discovery()
+        assert self.manager.request(found, "nigh")
+        mock = self.adopt(listener.accept(), "server", found)
+        mock.extension = extension
+        mock.open()
         return mock
 
     def ask(self, mock):
@@ -91,9 +109,9 @@ class Application(contextlib.ExitStack):
         assert verify.raw_token == mock.secrets.raw_token
         return verify
 
-    def meet(self, role, **request_fields):
+    def meet(self, role, extension=None, **request_fields):
         """A mock and the open question about its code."""
-        mock = self.open(role, **request_fields)
+        mock = self.open(role, extension=extension, **request_fields)
         mock.shake_hands()
         return mock, self.ask(mock)
 
@@ -102,7 +120,7 @@ class Application(contextlib.ExitStack):
         assert self.manager.accept(verify)
         mock.respond(**response_fields)
         mock.await_response()
-        self.expect(nigh.Connected, mock)
+        mock.cipher = self.expect(nigh.Connected, mock).cipher
         return mock
 
     def finish(self, mock, **alterations):
@@ -111,8 +129,8 @@ class Application(contextlib.ExitStack):
         self.exchange(self.accept(mock, self.ask(mock)))
         return mock
 
-    def connect(self, role="client", **response_fields):
-        return self.accept(*self.meet(role), **response_fields)
+    def connect(self, role="client", extension=None, **response_fields):
+        return self.accept(*self.meet(role, extension), **response_fields)
 
     def exchange(self, mock):
         """Proves that a message gets through in each direction."""
@@ -131,6 +149,13 @@ class Application(contextlib.ExitStack):
         assert ended.message
         return last_frames
 
+    def expect_alert(self, mock, alert):
+        """nigh refuses a handshake message, and says no more."""
+        assert ukey2.unwrap(ukey2.ALERT, pb.Ukey2Alert, mock.link.receive()).type == alert
+        assert mock.link.hang_up() == []
+        if mock.role == "server":
+            assert self.expect(nigh.ConnectionFailed, mock).reason == nigh.Reason.PROTOCOL_ERROR
+
     def expect_result(self, kind, mock, status):
         result = self.expect(kind, mock)
         assert result.status == status, result
@@ -142,6 +167,10 @@ class Application(contextlib.ExitStack):
         offer = self.expect(nigh.Offer, mock)
         assert self.manager.receive_into_directory(offer, directory)
         return offer
+
+
+def content(size):
+    return random.Random(size).randbytes(size)
 
 
 def tree(directory):

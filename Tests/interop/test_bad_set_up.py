@@ -18,12 +18,7 @@ FIELD_PRIME = 2**256 - 2**224 + 2**192 + 2**96 - 1
 GARBAGE = b"\xff\xff\xff"
 
 
-def expect_alert(mock, alert):
-    assert ukey2.unwrap(ukey2.ALERT, pb.Ukey2Alert, mock.link.receive()).type == alert
-    assert mock.link.hang_up() == []
-
-
-def expect_failure(app, mock, reason=Reason.PROTOCOL_ERROR):
+def expect_failure(app, mock, reason):
     mock.link.close()
     assert app.expect(ConnectionFailed, mock).reason == reason
 
@@ -123,7 +118,7 @@ BAD_SERVER_INITS = {
 def test_a_bad_client_init_draws_its_alert(app, spoil, alert):
     mock = app.open("client")
     mock.link.send(spoil(CLIENT_INIT, mock.handshake.client_init(b"")))
-    expect_alert(mock, alert)
+    app.expect_alert(mock, alert)
 
 
 @pytest.mark.parametrize(("spoil", "alert"), BAD_SERVER_INITS.values(), ids=BAD_SERVER_INITS)
@@ -131,8 +126,7 @@ def test_a_bad_server_init_draws_its_alert(app, spoil, alert):
     mock = app.open("server")
     mock.link.receive()
     mock.link.send(spoil(SERVER_INIT, mock.handshake.server_init()))
-    expect_alert(mock, alert)
-    expect_failure(app, mock)
+    app.expect_alert(mock, alert)
 
 
 def finished(key):

@@ -1,10 +1,10 @@
 """What nigh sends. The mock checks every frame as it arrives."""
 
 import os
-import random
 import socket
 
 import pytest
+from application import content
 from nearby import frames
 from nearby.schema import pb
 
@@ -12,10 +12,6 @@ import nigh
 from nigh import Disconnected, Reason, Sent, Status
 
 ENDLESS = 2**40
-
-
-def content(size):
-    return random.Random(size).randbytes(size)
 
 
 @pytest.fixture

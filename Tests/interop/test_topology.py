@@ -1,9 +1,7 @@
 """Who may connect to whom: strategies, endpoint IDs and simultaneous requests."""
 
 import pytest
-from application import SERVICE
 from nearby import frames
-from nearby.advertisement import advertised
 
 import nigh
 from nigh import ConnectionFailed, Disconnected, Reason, Strategy
@@ -75,15 +73,7 @@ def test_a_request_cannot_evict_an_incoming_attempt(app):
 def dialled(request, start_app):
     """An application that has found a mock and sent it a request, and that mock."""
     app = start_app(request.param)
-    listener = app.listener()
-    with advertised(SERVICE, frames.new_endpoint_id(), listener.port, request.param):
-        app.manager.start_discovery()
-        found = app.expect(nigh.PeerFound).peer
-        app.manager.stop_discovery()
-    assert app.manager.request(found, "nigh")
-    mock = app.adopt(listener.accept(), "server", found)
-    mock.open()
-    return app, mock
+    return app, app.dial_advertised(frames.new_endpoint_id(), request.param)
 
 
 def cross(app, mock, nonce):

@@ -119,8 +119,11 @@ class Handshake:
         demand(digests == [hashlib.sha512(m3).digest()], "the commitment must match")
         return self._agree(unwrap(CLIENT_FINISHED, pb.Ukey2ClientFinished, m3).public_key, m1 + m2)
 
+    def exchange(self, their_key):
+        return self.private_key.exchange(ec.ECDH(), parse_public_key(their_key))
+
     def _agree(self, their_key, transcript):
-        shared = sha256(self.private_key.exchange(ec.ECDH(), parse_public_key(their_key)))
+        shared = sha256(self.exchange(their_key))
         return Secrets(
             raw_token=derive(shared, b"UKEY2 v1 auth", transcript),
             next_secret=derive(shared, b"UKEY2 v1 next", transcript),

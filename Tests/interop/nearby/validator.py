@@ -76,6 +76,7 @@ class Incoming:
     """One payload, put together from its chunks."""
 
     header: object
+    may_end_with_data: bool = False
     data: bytearray = field(default_factory=bytearray)
     chunk_count: int = 0
     whole: bool = False
@@ -93,13 +94,14 @@ class Incoming:
         demand(chunk.offset == len(self.data), "chunks must be contiguous")
         demand_fields(chunk, "index")
         demand(chunk.index == self.chunk_count, "chunks must be numbered from 0")
+        self.data += chunk.body
+        self.chunk_count += 1
         if chunk.flags == frames.LAST_CHUNK:
-            demand(not chunk.HasField("body"), "the last chunk must be empty")
+            is_message = self.may_end_with_data and header.type == frames.BYTES
+            demand(is_message or not chunk.HasField("body"), "the last chunk must be empty")
             demand(header.total_size in (-1, len(self.data)), "the size must be true")
             self.whole = True
         else:
             demand(chunk.flags == 0 and chunk.body, "only the last chunk may be empty")
             unsplit = header.type != frames.BYTES or len(chunk.body) == header.total_size
             demand(unsplit, "bytes must come in one chunk")
-        self.data += chunk.body
-        self.chunk_count += 1
