@@ -1,7 +1,9 @@
 """The mock peer is the yardstick, so it is first measured against Google's own bytes."""
 
+import collections
 import json
 
+import gcm_vectors
 import pytest
 from nearby import frames, ukey2
 from nearby.peer import Peer
@@ -87,6 +89,18 @@ def test_codes_match_googles():
     assert [(each.token, each.code) for each in computed] == [
         (each["token"], each["code"]) for each in vectors
     ]
+
+
+def test_the_gcm_vectors_are_the_mock_peers():
+    assert load("gcm") == gcm_vectors.compute()
+
+
+def test_the_gcm_vectors_change_keys_after_the_record_that_reaches_the_limit():
+    def records_per_key(run):
+        return list(collections.Counter(each["key"] for each in run["records"]).values())
+
+    runs = [run for run in load("gcm")["runs"] if run["sender"] == "client"]
+    assert list(map(records_per_key, runs)) == [[7], [2, 1, 1], [3, 1], [2, 2, 1], [1, 2]]
 
 
 MESSAGE = frames.header(frames.BYTES, 2)
