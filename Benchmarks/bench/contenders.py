@@ -94,7 +94,7 @@ class Pair:
         client_core, server_core = lab.cores if apart else (None, None)
         job = f"{link.server.address}:{lab.port()}", source.directory, lab.inbox, count
         server = contender.spawn(lab, link.server, roles[1], *job, core=server_core)
-        server.expect_json(event="advertising")
+        server.expect_json(event="listening")
         client = contender.spawn(lab, link.client, roles[0], *job, core=client_core)
         for process in (client, server):
             contender.await_connection(process)

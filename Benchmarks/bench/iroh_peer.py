@@ -64,7 +64,7 @@ async def _send(address: str, path: Path) -> None:
 
 async def _receive(address: str, inbox: Path) -> None:
     endpoint = await _bind(address, _RECEIVER_KEY)
-    _announce("advertising")
+    _announce("listening")
     if (incoming := await endpoint.accept_next()) is None:
         sys.exit("the endpoint closed before anyone called")
     connection = await (await incoming.accept()).connect()

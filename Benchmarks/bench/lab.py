@@ -77,6 +77,9 @@ class Lab:
         name = f"{count}x{size}{'-sparse' * sparse}"
         if name not in self._sources:
             self._sources[name] = Source.create(_SCRATCH / name, size, count, sparse)
+            if not sparse:
+                # A virtual machine pays for its first use of a page. No contender should.
+                shutil.rmtree(shutil.copytree(_SCRATCH / name, _SCRATCH / "warm-up"))
         return self._sources[name]
 
     @cached_property

@@ -217,6 +217,8 @@ static void advertise(struct job *job, nigh_context *context) {
     const char *colon = strchr(job->address, ':');
     endpoint_open(&job->endpoint, context, job->extensions, colon ? atoi(colon + 1) : 0);
     check(nigh_manager_start_advertising(job->endpoint.manager, NULL, 0));
+    /* A caller that knows the address need not wait a second for the name to be claimed. */
+    announce("listening", NULL);
     endpoint_await_peer(&job->endpoint);
 }
 

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { TLS_BUFFER_SIZE = 256 << 10 };
+/* Room for 256 KiB of data, with its records' headers and tags. */
+enum { TLS_BUFFER_SIZE = 257 << 10 };
 static const int ON = 1;
 
 static void check_tls(bool succeeded, const char *action) {
@@ -75,7 +76,7 @@ struct wire wire_accept(const char *address, bool use_tls) {
     if (listener < 0 || bind(listener, (struct sockaddr *)&local, sizeof local) ||
         listen(listener, 1))
         err(1, "cannot listen on %s", address);
-    announce("advertising", NULL);
+    announce("listening", NULL);
     int accepted = accept(listener, NULL, NULL);
     if (accepted < 0)
         err(1, "accept");
