@@ -1,5 +1,5 @@
 # make [lib]      build/lib/libnigh.so.0
-# make install    the library, nigh.h and nigh.pc, under PREFIX; also DESTDIR, LIBDIR, INCLUDEDIR
+# make install    the library, nigh.h, nigh.pc and a CMake config, under PREFIX; see docs/c.md
 # make uninstall
 # make demo       two peers meet on loopback
 # make test       every quick test; SUITES=... picks some (see docs/testing.md)
@@ -7,6 +7,7 @@
 # make bench      the benchmarks; ROWS=... picks some (see docs/performance.md)
 # make lint
 # make clean
+# packaging/release.mk has the targets for packages and baselines.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -29,7 +30,7 @@ VENV := build/venv
 DEMO_VENV := build/demo-venv
 
 .PHONY: lib install uninstall demo venv test test-long test-builds lint clean
-.PHONY: demo-packages test-packages
+.PHONY: demo-tools test-tools deb-tools root-tools
 .DELETE_ON_ERROR:
 # SwiftPM uses every core by itself, and packages must be there before a build starts.
 .NOTPARALLEL:
@@ -50,39 +51,43 @@ install: $(LIBRARY)
 	scripts/write-pkgconfig "$(VERSION)" "$(PREFIX)" "$(LIBDIR)" "$(INCLUDEDIR)" \
 		>"$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc"
 	chmod 644 "$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc"
+	scripts/write-cmake-config "$(VERSION)" "$(LIBDIR)" "$(INCLUDEDIR)" \
+		"$(DESTDIR)$(LIBDIR)/cmake/nigh"
 	@$(refresh_loader_cache)
 
 uninstall:
 	rm -f "$(DESTDIR)$(INCLUDEDIR)/nigh.h" "$(DESTDIR)$(LIBDIR)/pkgconfig/nigh.pc" \
 		"$(DESTDIR)$(LIBDIR)/libnigh.so.$(VERSION)" "$(DESTDIR)$(LIBDIR)/$(SONAME)" \
 		"$(DESTDIR)$(LIBDIR)/libnigh.so"
+	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/nigh"
 	@$(refresh_loader_cache)
 
 # The loader finds a library in /usr/local/lib only through its cache.
 LDCONFIG ?= /sbin/ldconfig
 refresh_loader_cache = if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then $(LDCONFIG); fi
 
-demo: demo-packages $(LIBRARY) $(DEMO_VENV)/installed
+demo: demo-tools $(LIBRARY) $(DEMO_VENV)/installed
 	@NIGH_LIBRARY="$(abspath $(LIBRARY))" PYTHONPATH=bindings/python \
 		$(DEMO_VENV)/bin/python -m nigh demo
 
-test: test-packages venv
+test: test-tools venv
 	@MAKE="$(MAKE_COMMAND)" $(VENV)/bin/python Tests/run $(SUITES)
 
-test-long: test-packages venv
+test-long: test-tools venv
 	@MAKE="$(MAKE_COMMAND)" $(VENV)/bin/python Tests/run long
 
-lint: test-packages venv
+lint: test-tools venv
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests Examples
 	$(VENV)/bin/ruff check . Tests/run
 	$(VENV)/bin/ruff format --check . Tests/run
-	$(VENV)/bin/mypy --strict Benchmarks/bench bindings/python Examples setup.py Tests/run
+	$(VENV)/bin/mypy --strict abi Benchmarks/bench bindings/python Examples packaging \
+		setup.py Tests/run
 	shellcheck $(SHELL_SCRIPTS)
 
 clean:
-	rm -rf .build build
+	rm -rf .build build dist
 
-demo-packages test-packages: %-packages:
+demo-tools test-tools deb-tools root-tools: %-tools:
 	@PYTHON="$(PYTHON)" scripts/install-packages $*
 
 venv: $(VENV)/installed
@@ -107,3 +112,5 @@ build/swift-tests-%: $(SWIFT_TEST_SOURCES)
 		$(addprefix --sanitize=,$(filter $(SANITIZERS),$*)) \
 		-Xswiftc -warnings-as-errors -Xcc -Werror
 	@mkdir -p $(@D) && touch $@
+
+include packaging/release.mk

@@ -1,4 +1,4 @@
 .PHONY: bench
 
-bench: test-packages venv $(LIBRARY)
+bench: test-tools venv $(LIBRARY)
 	@Benchmarks/run --library $(LIBRARY) $(ROWS)

@@ -44,6 +44,8 @@ def test_a_staged_install_and_its_removal(tmp_path):
         "usr/include/nigh.h": 0o644,
         f"usr/lib/triplet/libnigh.so.{VERSION}": 0o755,
         "usr/lib/triplet/pkgconfig/nigh.pc": 0o644,
+        "usr/lib/triplet/cmake/nigh/nighConfig.cmake": 0o644,
+        "usr/lib/triplet/cmake/nigh/nighConfigVersion.cmake": 0o644,
     }
     description = files["usr/lib/triplet/pkgconfig/nigh.pc"].read_text()
     assert description.startswith("prefix=/usr\nlibdir=${prefix}/lib/triplet\n")

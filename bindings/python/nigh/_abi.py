@@ -183,10 +183,13 @@ def _locate() -> tuple[str, str]:
         return chosen, f"Set NIGH_LIBRARY to the path of {SONAME}, or unset it."
     bundled = Path(__file__).with_name(SONAME)
     if bundled.exists():
-        return str(bundled), "It needs OpenSSL 3 and libstdc++: apt install libssl3 libstdc++6."
+        return str(bundled), (
+            "It needs OpenSSL 3 and libstdc++: apt install libssl3 libstdc++6. If a GLIBC version "
+            "is missing, the wheel was built for a newer system: install from source."
+        )
     return SONAME, (
-        "In nigh's source folder, run `pip install .` to bundle it or `make install` to "
-        "install it for the system, or set NIGH_LIBRARY to its path."
+        "Install the libnigh0 package or nigh's wheel, run `make install` in nigh's source "
+        "folder, or set NIGH_LIBRARY to the library's path."
     )
 
 

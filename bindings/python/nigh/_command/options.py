@@ -38,7 +38,7 @@ class Options(argparse.Namespace):
 
 
 def parse(arguments: list[str]) -> Options:
-    parser, verbs = _parsers()
+    parser, verbs = parsers()
     if not arguments or arguments[0] not in verbs:
         if parser.parse_args(arguments).version:
             try:
@@ -63,7 +63,7 @@ def parse(arguments: list[str]) -> Options:
     return options
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="nigh",
         description="Find nearby devices, and exchange messages and files with them.",
