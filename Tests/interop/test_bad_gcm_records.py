@@ -113,6 +113,14 @@ def test_a_file_is_not_kept_if_the_link_is_cut_at_its_last_record(app, role, kep
     assert not (tmp_path / "cut").exists()
 
 
+def test_a_link_cut_after_nighs_farewell_does_not_pass_for_the_answer(app, role):
+    mock = app.connect(role, WITH_GCM, safe_to_disconnect_version=1)
+    app.manager.disconnect(mock.handle)
+    mock.await_frame(frames.DISCONNECTION)
+    mock.link.hang_up()
+    app.expect_end(mock, Disconnected, Reason.LOST)
+
+
 IN_CLEAR = {
     "acceptance": frames.response(),
     "rejection": frames.response(False),

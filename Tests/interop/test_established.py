@@ -179,6 +179,7 @@ def test_both_leave_safely_at_once(app, role):
     app.manager.disconnect(mock.handle)
     assert mock.receive() == SAFE_GOODBYE
     mock.send(frames.disconnection(request_safe=True), SAFE_ANSWER)
+    assert mock.receive() == SAFE_ANSWER.v1
     mock.link.hang_up()
     app.expect_end(mock, Disconnected, Reason.CLOSED)
 

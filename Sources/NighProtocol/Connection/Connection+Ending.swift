@@ -8,6 +8,14 @@ struct Farewell {
     var unsent: Frame?
     /// Whether the peer has yet to show, by its answer or by hanging up, that it read everything.
     var awaitsPeer = false
+
+    var owesAnswer: Bool {
+        if case .disconnection(let notice)? = unsent {
+            notice.ackSafeToDisconnect == true
+        } else {
+            false
+        }
+    }
 }
 
 /// The transitions to `ended`.
@@ -43,6 +51,14 @@ extension Connection {
         let wantsAnswer =
             notice.requestSafeToDisconnect == true && notice.ackSafeToDisconnect != true
         let cause = Disconnection(.left, "the peer disconnected")
+        if notice.ackSafeToDisconnect == true, case .closing(_, var farewell) = state,
+            farewell.awaitsPeer, farewell.owesAnswer
+        {
+            // The requests crossed, and hanging up before our own answer would look like a loss.
+            farewell.awaitsPeer = false
+            state = .closing(transfers, farewell)
+            return setNeedsService()
+        }
         guard wantsAnswer else { return abandon(cause) }
         var farewell = Farewell(cause: cause, unsent: .disconnection(safely: true, ack: true))
         if case .closing(_, let earlier) = state {
