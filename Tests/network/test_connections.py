@@ -1,6 +1,7 @@
 """Firewalls, ports, callers from afar, and links that are slow."""
 
 import os
+import re
 import resource
 import socket
 from pathlib import Path
@@ -100,16 +101,21 @@ def test_the_listener_waits_out_a_lack_of_descriptors(network):
 
 def test_on_a_slow_link_a_message_overtakes_a_file(network, tmp_path):
     host, neighbour = network.pair()
-    host.run("sh", "-c", "tc qdisc add dev eth0 root tbf rate 1mbit burst 16kb latency 50ms")
+    host.run("sh", "-c", "tc qdisc add dev eth0 root tbf rate 256kbit burst 4kb latency 100ms")
     (file := tmp_path / "large").write_bytes(bytes(8 << 20))
     sender, receiver = Device(host).discover(), Device(neighbour).advertise()
     sender.connect(receiver)
     sender.call("send_file", str(file))
     receiver.call("receive", receiver.wait("Offer")["payload"], str(tmp_path))
-    receiver.wait("Progress", count=5)
+    unsent = []
+
+    def sample():
+        unsent.extend(map(int, re.findall(r"notsent:(\d+)", host.run("ss", "--tcp", "--info"))))
+        return any(event["done"] > 64 << 10 for event in receiver.events("Progress"))
+
+    wait_until(sample, "the file to get under way")
+    # A message cannot overtake what the kernel holds. Unchecked, that is 64 KiB or more.
+    assert 0 < max(unsent) < 16 << 10
     sender.call("send", "hello")
     receiver.wait("Message")
-    # One chunk for a fast link, or a socket buffer of the usual size, would be more than this.
-    handed_over = max(event["done"] for event in sender.events("Progress"))
-    assert handed_over - receiver.events("Progress")[-1]["done"] < 64 << 10
-    assert receiver.events("Progress")[4]["done"] < 256 << 10
+    assert not receiver.events("Received")

@@ -37,9 +37,11 @@ final class TCPLink: Link {
     }
 
     func write(_ bytes: UnsafeRawBufferPointer) -> LinkResult {
-        let result = transfer(bytes.count) {
-            send($0, bytes.baseAddress, bytes.count, Int32(MSG_NOSIGNAL))
-        }
+        // The kernel minds the limit on unsent bytes only when it starts a packet buffer, and
+        // would top up the last one to 64 KiB. MSG_EOR ends it. Small messages may still share one.
+        let isChunk = bytes.count >= ChunkSizer.range.lowerBound
+        let flags = Int32(MSG_NOSIGNAL | (isChunk && sizer.size < 64 << 10 ? MSG_EOR : 0))
+        let result = transfer(bytes.count) { send($0, bytes.baseAddress, bytes.count, flags) }
         if case .moved(let count) = result { measure(written: count) }
         return result
     }
