@@ -119,14 +119,17 @@ package final class LANDriver: MediumDriver {
         perform(publisher.publish(advertising.advertisement, port: advertising.port, now: now))
     }
 
-    private func noticePause() {
+    /// After a pause, timers and packets come before the news of what changed meanwhile, and
+    /// would be answered with addresses that are gone.
+    private func catchUp() {
+        network?.monitor.catchUp()
         guard let deadline, let network, now - deadline > Self.sleepThreshold else { return }
         log(.info, "woke from a pause; announcing and asking again")
         network.update(interrupted: Set(network.links.map(\.index)))
     }
 
     private func wake() {
-        noticePause()
+        catchUp()
         perform(machines.flatMap { $0.wake(now: now) })
     }
 
@@ -218,7 +221,7 @@ extension LANDriver: NetworkDelegate {
     }
 
     func network(received message: Message, from source: SocketAddress, isOneShot: Bool) {
-        noticePause()
+        catchUp()
         perform(
             machines.flatMap { $0.receive(message, from: source, isOneShot: isOneShot, now: now) })
     }

@@ -19,6 +19,7 @@ final class InterfaceMonitor {
     private let log: Log
     private let notifications: Netlink
     private var watch: Watch?
+    private var isStale = false
     private var interrupted = Set<Int>()
     private lazy var alarm = Alarm(on: loop.scheduler) { [weak self] in self?.refresh() }
 
@@ -37,9 +38,10 @@ final class InterfaceMonitor {
         onChange = nil
     }
 
-    /// Takes in at once the changes that were waiting for their burst to end.
+    /// Takes in at once the changes that are unread, or waiting for their burst to end.
     func catchUp() {
-        if alarm.deadline != nil { refresh() }
+        readNotifications()
+        if isStale { refresh() }
     }
 
     private func readNotifications() {
@@ -54,12 +56,14 @@ final class InterfaceMonitor {
                 log(.debug, "missed some interface changes; starting afresh on every link")
                 interrupted.formUnion(interfaces.map(\.link.index))
             }
+            isStale = true
         }
-        if alarm.deadline == nil { alarm.set(after: Self.settleTime) }
+        if isStale, alarm.deadline == nil { alarm.set(after: Self.settleTime) }
     }
 
     private func refresh() {
         alarm.cancel()
+        isStale = false
         do {
             interfaces = try Interface.all()
         } catch {

@@ -1,5 +1,6 @@
 import CNet
 import Glibc
+import NighCore
 import NighSystem
 
 /// One routing message from the kernel.
@@ -50,9 +51,11 @@ struct Netlink {
 
     /// Throws EAGAIN if nothing waits, and ENOBUFS if notifications were dropped.
     func receive() throws(Errno) -> [NetlinkMessage] {
-        var buffer = [UInt8](repeating: 0, count: Self.datagramLimit)
-        let count = try systemCall { recv(socket.raw, &buffer, Self.datagramLimit, 0) }
-        return NetlinkMessage.split(Array(buffer.prefix(count))[...])
+        let buffer = Buffer(capacity: Self.datagramLimit)
+        let count = try systemCall {
+            recv(socket.raw, buffer.memory.baseAddress, buffer.capacity, 0)
+        }
+        return NetlinkMessage.split(Bytes(buffer, 0..<count).array[...])
     }
 
     /// Every object of a kind, or EINTR if they changed meanwhile. The kernel makes each part of
