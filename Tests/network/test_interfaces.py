@@ -1,11 +1,12 @@
 """Links that come and go, address families, VPNs, the choice of interfaces, and sleep."""
 
 import signal
+import socket
 from pathlib import Path
 
 import pytest
 
-from support import wait_until
+from support import PATIENCE_S, wait_until
 
 from .devices import Device, now, sockets
 from .mdns_tools import GROUP, addresses_in, announcement, group_socket, next_response
@@ -113,13 +114,15 @@ def test_a_chosen_interface_may_come_later(network):
 
 def test_a_dead_first_address_costs_under_2_s(network):
     host, neighbour = network.pair()
-    peer = Device(neighbour).advertise()
     caller = Device(host).discover()
-    with group_socket(neighbour) as member:
-        member.sendto(announcement("DEAD", peer.port, ["192.0.2.99", neighbour.address]), GROUP)
-    caller.wait("PeerFound", endpoint="DEAD")
-    began = caller.call("request", "DEAD")
-    assert peer.wait("Request")["time"] - began < 2
+    with neighbour.entered():
+        server = socket.create_server(("", 4000))
+    with server, group_socket(neighbour) as member:
+        server.settimeout(PATIENCE_S)
+        member.sendto(announcement("DEAD", 4000, ["192.0.2.99", neighbour.address]), GROUP)
+        began = caller.call("request", caller.wait("PeerFound")["endpoint"])
+        server.accept()[0].close()
+        assert now() - began < 2
     assert "192.0.2.99" in host.ip("neighbour show")
 
 
