@@ -14,6 +14,23 @@ void clinux_start_writeback(int fd, int64_t offset, int64_t count) {
     (void)sync_file_range(fd, offset, count, SYNC_FILE_RANGE_WRITE);
 }
 
+void clinux_grow_pipe(int fd, int capacity) {
+    if (fcntl(fd, F_GETPIPE_SZ) < capacity)
+        (void)fcntl(fd, F_SETPIPE_SZ, capacity);
+}
+
+static uint32_t fork_generation;
+
+static void count_fork(void) { fork_generation++; }
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+uint32_t clinux_fork_generation(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return fork_generation;
+}
+
 int clinux_is_pty_master(int fd) {
     unsigned number;
     return ioctl(fd, TIOCGPTN, &number) == 0;

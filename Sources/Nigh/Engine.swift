@@ -15,14 +15,14 @@ final class Engine: @unchecked Sendable {
     let storage: Storage
     let workers: WorkerPool
     private let drained: Flag
-    private let processID = HostProcess.id
+    private let generation = HostProcess.generation
     /// Those that are open, and those that are still saying goodbye.
     private var nodes: [UInt64: (node: Node, events: ConnectionEvents)] = [:]
     private var lastKey: UInt64 = 0
     private var isClosed = false
 
     /// In a forked child the threads are gone and the locks may be held, so nothing can be touched.
-    var isInherited: Bool { HostProcess.id != processID }
+    var isInherited: Bool { HostProcess.generation != generation }
 
     init() throws(Errno) {
         prepareCrypto()

@@ -8,12 +8,20 @@ struct EventLoan {
 
     static func lend(_ source: ConnectionEvent, to body: (UnsafePointer<nigh_event>) -> Void) {
         var loan = EventLoan()
-        let peer = loan.fill(from: source).map { loan.describe($0) }
-        withUnsafePointer(to: peer ?? nigh_peer()) { pointer in
+        let peer = loan.fill(from: source)
+        withUnsafePointer(to: peer.map(describe) ?? nigh_peer()) { pointer in
             loan.event.peer = peer == nil ? nil : pointer
             withUnsafePointer(to: loan.event, body)
         }
-        withExtendedLifetime(loan.lent) {}
+        withExtendedLifetime((source, loan.lent)) {}
+    }
+
+    private static func describe(_ peer: Peer) -> nigh_peer {
+        let fields = peer.terminated
+        return nigh_peer(
+            size: UInt32(MemoryLayout<nigh_peer>.size), id: peer.id.rawValue,
+            endpoint: fields.endpoint.address(), name: fields.name.address(),
+            info: fields.info.address(), info_len: fields.info.count - 1)
     }
 
     /// Returns the peer that the event concerns.
@@ -56,7 +64,7 @@ struct EventLoan {
             set(NIGH_EVENT_DISCONNECTED, describe(cause))
             return peer
         case .message(let peer, let id, let data):
-            let body = nigh_message_event(payload: id.rawValue, data: bytes(data), len: data.count)
+            let body = nigh_message_event(payload: id.rawValue, data: data.address(), len: data.count)
             set(NIGH_EVENT_MESSAGE, body)
             return peer
         case .offer(let peer, let offer):
@@ -85,20 +93,13 @@ struct EventLoan {
         withUnsafeMutableBytes(of: &event.as) { $0.storeBytes(of: body, as: Body.self) }
     }
 
-    private mutating func describe(_ peer: Peer) -> nigh_peer {
-        nigh_peer(
-            size: UInt32(MemoryLayout<nigh_peer>.size), id: peer.id.rawValue,
-            endpoint: text(peer.endpoint), name: text(peer.name), info: bytes(Bytes(peer.info)),
-            info_len: peer.info.count)
-    }
-
     private mutating func describe(_ verification: Verification, _ question: QuestionID)
         -> nigh_verify_event
     {
         nigh_verify_event(
             question: question.rawValue, code: text(verification.code),
             token: text(verification.token), fingerprint: text(verification.fingerprint),
-            raw_token: bytes(Bytes(verification.rawToken)),
+            raw_token: keep(verification.rawToken),
             raw_token_len: verification.rawToken.count, incoming: verification.isIncoming ? 1 : 0,
             suspect: verification.isSuspect ? 1 : 0)
     }
@@ -118,24 +119,26 @@ struct EventLoan {
         nigh_result_event(
             payload: result.id.rawValue, kind: result.kind.number,
             status: result.error?.code.status ?? nigh_status(NIGH_OK), done: result.done,
-            message: text(result.error?.message ?? ""), path: result.rawPath.flatMap { text($0) })
+            message: result.error.map { text($0.message) } ?? Bytes().address(), path: result.rawPath.map { keep($0 + [0]) })
     }
 
     private func length(_ value: UInt64?) -> Int64 { value.map(Int64.init(clamping:)) ?? -1 }
 
-    private mutating func text(_ string: String) -> UnsafePointer<CChar>? {
-        text(Array(string.utf8))
-    }
+    private mutating func text(_ string: String) -> UnsafePointer<CChar> { keep(string.utf8 + [0]) }
 
-    private mutating func text(_ content: [UInt8]) -> UnsafePointer<CChar>? {
-        UnsafeRawPointer(bytes(Bytes(content + [0])))?.assumingMemoryBound(to: CChar.self)
+    private mutating func keep<Element>(_ content: [UInt8]) -> UnsafePointer<Element> {
+        let bytes = Bytes(content)
+        lent.append(bytes)
+        return bytes.address()
     }
+}
 
-    /// Never nil, so that a caller may hand even an empty one to memcpy. A buffer does not move,
-    /// so its address holds for as long as `lent` does.
-    private mutating func bytes(_ content: Bytes) -> UnsafePointer<UInt8>? {
-        let kept = content.isEmpty ? Bytes([0]) : content
-        lent.append(kept)
-        return kept.withUnsafeBytes { $0.baseAddress?.assumingMemoryBound(to: UInt8.self) }
+extension Bytes {
+    /// Holds for as long as these bytes are kept. For none it is an empty string, never NULL, so
+    /// that a caller may hand it to memcpy.
+    fileprivate func address<Element>() -> UnsafePointer<Element> {
+        let nothing = UnsafeRawPointer(("" as StaticString).utf8Start)
+        let start = withUnsafeBytes { $0.isEmpty ? nothing : $0.baseAddress ?? nothing }
+        return start.assumingMemoryBound(to: Element.self)
     }
 }

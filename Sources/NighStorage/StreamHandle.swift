@@ -20,6 +20,8 @@ package final class StreamHandle {
                 .invalidArgument, "descriptor \(fd) is a directory; give a pipe or a file")
         }
         isSocket = type == S_IFSOCK
+        // A pipe's usual 64 KiB would cost a switch between the two processes for each.
+        if type == S_IFIFO { clinux_grow_pipe(duplicate.raw, Int32(2 * Storage.blockSize)) }
         let mode = (use == .read ? O_RDONLY : O_WRONLY) | O_NONBLOCK | O_CLOEXEC | O_NOCTTY
         // Opening a terminal's master side anew would make another terminal.
         if type == S_IFIFO

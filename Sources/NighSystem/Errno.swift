@@ -3,12 +3,13 @@ import Glibc
 import NighCore
 
 /// A failed system call.
+@usableFromInline
 package struct Errno: Error, Equatable, CustomStringConvertible {
     package let code: Int32
 
-    package init(_ code: Int32) { self.code = code }
+    @usableFromInline package init(_ code: Int32) { self.code = code }
 
-    package var description: String {
+    @usableFromInline package var description: String {
         withUnsafeTemporaryAllocation(of: CChar.self, capacity: 128) { buffer in
             String(cString: clinux_describe_errno(code, buffer.baseAddress, buffer.count))
         }
@@ -30,7 +31,7 @@ package struct Errno: Error, Equatable, CustomStringConvertible {
 }
 
 /// Makes a system call that fails with -1, again if a signal interrupts it.
-@discardableResult
+@discardableResult @inlinable
 package func systemCall<Value: FixedWidthInteger>(_ call: () -> Value) throws(Errno) -> Value {
     while true {
         let result = call()

@@ -5,6 +5,7 @@ import NighCore
 /// One epoll thread and the lock under which the whole engine runs.
 ///
 /// Other threads enter with `sync`. Nothing blocks or runs host code under the lock.
+@usableFromInline
 package final class EventLoop: @unchecked Sendable {
     private static let timerKey: UInt64 = 0
     private static let stopKey: UInt64 = 1
@@ -37,15 +38,18 @@ package final class EventLoop: @unchecked Sendable {
     }
 
     /// Runs `body` under the lock, and then whatever it scheduled with `soon`.
-    package func sync<Value, Failure>(_ body: () throws(Failure) -> Value) throws(Failure) -> Value
-    {
-        turnstile.withLock { lock.lock() }
-        defer {
-            scheduler.runTasks()
-            armTimer()
-            lock.unlock()
-        }
+    @inlinable package func sync<Value, Failure>(_ body: () throws(Failure) -> Value) throws(Failure) -> Value {
+        enter()
+        defer { leave() }
         return try body()
+    }
+
+    @usableFromInline func enter() { turnstile.withLock { lock.lock() } }
+
+    @usableFromInline func leave() {
+        scheduler.runTasks()
+        armTimer()
+        lock.unlock()
     }
 
     /// Ends the thread and drops every watch and alarm. Call it once, without the lock.

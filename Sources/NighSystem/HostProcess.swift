@@ -3,7 +3,8 @@ import Glibc
 
 /// Facts about the host's process and machine.
 package enum HostProcess {
-    package static var id: pid_t { getpid() }
+    /// Differs between a process and its forks, and costs no system call.
+    package static var generation: UInt32 { clinux_fork_generation() }
 
     /// Nil if unset, and in a set-user-ID program, whose environment a stranger chose.
     package static func variable(_ name: String) -> String? {

@@ -19,6 +19,12 @@ int clinux_rename_no_replace(int directory, const char *from, const char *to);
 /* Starts writing a file's dirty pages to disk, without waiting. */
 void clinux_start_writeback(int fd, int64_t offset, int64_t count);
 
+/* Enlarges a pipe to at least this capacity, if the system allows. */
+void clinux_grow_pipe(int fd, int capacity);
+
+/* How many forks lie between the first call and this process. */
+uint32_t clinux_fork_generation(void);
+
 /* Whether fd is the master side of a pseudo-terminal. */
 int clinux_is_pty_master(int fd);
 

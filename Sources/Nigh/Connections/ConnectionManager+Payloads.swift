@@ -15,11 +15,15 @@ extension ConnectionManager {
     public func send(_ message: some Collection<UInt8>, to peers: [PeerID]) throws(NighError)
         -> PayloadID
     {
-        try Node.check(messageLength: message.count)
+        try Node.check(messageLength: UInt(message.count))
         let bytes =
             message.withContiguousStorageIfAvailable { Bytes(copying: UnsafeRawBufferPointer($0)) }
             ?? Bytes(Array(message))
-        return try withNode { node throws(NighError) in try node.send(bytes, to: peers) }
+        return try send(owning: bytes, to: peers)
+    }
+
+    package func send(owning message: Bytes, to peers: [PeerID]) throws(NighError) -> PayloadID {
+        try withNode { node throws(NighError) in try node.send(message, to: peers) }
     }
 
     /// Sends all that can be read from a pipe, socket, terminal or file. The descriptor is

@@ -62,6 +62,8 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
         dispatcher.afterHandler(of: self) { handler?.release() }
     }
 
+    // It is called through a protocol, which would leave it generic, and several times slower.
+    @_specialize(where Event == ConnectionEvent)
     func deliverNext() {
         let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
         guard let event = event.map(onDeparture) else { return }

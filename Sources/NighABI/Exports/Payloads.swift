@@ -23,7 +23,8 @@ public func nigh_manager_send_bytes(
     send(manager, peers, peerCount, payload) { manager, peers throws(NighError) in
         try Node.check(messageLength: UInt(bitPattern: length))
         let start = data?.assumingMemoryBound(to: UInt8.self)
-        return try manager.send(elements(start, count: length, atMost: .max, "data"), to: peers)
+        let message = try elements(start, count: length, atMost: .max, "data")
+        return try manager.send(owning: Bytes(copying: UnsafeRawBufferPointer(message)), to: peers)
     }
 }
 

@@ -1,19 +1,40 @@
 /// Another device. It chose its endpoint and info itself, so neither is proof of who it is.
-public struct Peer: Hashable, Sendable, Identifiable {
+public struct Peer: Hashable, Sendable, Identifiable, CustomStringConvertible {
+    /// Every event carries a peer, so a copy is one reference.
+    private final class Storage: Sendable {
+        let id: PeerID
+        let info: [UInt8]
+        let endpoint: String
+        let name: String
+        let terminated: (endpoint: Bytes, name: Bytes, info: Bytes)
+
+        init(id: PeerID, endpoint: String, info: [UInt8]) {
+            self.id = id
+            self.info = info
+            self.endpoint = endpoint
+            name = String(printing: info)
+            terminated = (Bytes(endpoint.utf8 + [0]), Bytes(name.utf8 + [0]), Bytes(info + [0]))
+        }
+    }
+
+    private let storage: Storage
+
     /// The same while the peer stays found or connected.
-    public let id: PeerID
-    /// Its endpoint ID, escaped for display. Empty if it was dialled by address and does not say.
-    public let endpoint: String
+    public var id: PeerID { storage.id }
+    /// Its endpoint ID, escaped for display. It may be empty if the peer was dialled by address.
+    public var endpoint: String { storage.endpoint }
     /// The context bytes of its advertisement or request.
-    public let info: [UInt8]
+    public var info: [UInt8] { storage.info }
     /// `info` as printable text, with U+FFFD for what is not.
-    public let name: String
+    public var name: String { storage.name }
+
+    public var description: String { "\(name) (\(endpoint))" }
+
+    /// Each followed by a NUL, at addresses that hold for as long as the peer does.
+    package var terminated: (endpoint: Bytes, name: Bytes, info: Bytes) { storage.terminated }
 
     package init(id: PeerID, endpoint: EndpointID?, info: [UInt8]) {
-        self.id = id
-        self.endpoint = endpoint?.description ?? ""
-        self.info = info
-        self.name = String(printing: info)
+        storage = Storage(id: id, endpoint: endpoint?.description ?? "", info: info)
     }
 
     public static func == (left: Peer, right: Peer) -> Bool { left.id == right.id }

@@ -1,20 +1,22 @@
 /// What the Connections layer tells the application. nigh.h describes each.
+///
+/// The large and rare cases are boxed, to keep the frequent ones cheap to queue.
 package enum ConnectionEvent: Sendable, Equatable {
-    case advertising(endpoint: String, Medium, port: UInt16?)
+    indirect case advertising(endpoint: String, Medium, port: UInt16?)
     case found(Peer)
     case lost(Peer)
     case request(Peer, QuestionID)
-    case verify(Peer, QuestionID, Verification)
+    indirect case verify(Peer, QuestionID, Verification)
     case connected(Peer, Medium, Cipher)
-    case connectionFailed(Peer, Disconnection)
-    case disconnected(Peer, Disconnection)
+    indirect case connectionFailed(Peer, Disconnection)
+    indirect case disconnected(Peer, Disconnection)
     case message(Peer, PayloadID, Bytes)
-    case offer(Peer, Offer)
-    case progress(Peer, PayloadProgress)
+    indirect case offer(Peer, Offer)
+    indirect case progress(Peer, PayloadProgress)
     case sent(Peer, PayloadResult)
     case received(Peer, PayloadResult)
     case ready(Peer)
-    case mediumError(Medium, NighError)
+    indirect case mediumError(Medium, NighError)
 }
 
 /// Where events wait for the application. Posting never runs its code.

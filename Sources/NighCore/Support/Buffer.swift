@@ -1,9 +1,10 @@
 /// Uninitialised memory that one party fills and then shares as `Bytes`.
+@usableFromInline
 package final class Buffer: @unchecked Sendable {
-    package let memory: UnsafeMutableRawBufferPointer
+    @usableFromInline package let memory: UnsafeMutableRawBufferPointer
     private let pool: BufferPool?
 
-    package var capacity: Int { memory.count }
+    @inlinable package var capacity: Int { memory.count }
 
     package convenience init(capacity: Int) {
         self.init(.allocate(byteCount: capacity, alignment: 16), returningTo: nil)
@@ -18,7 +19,7 @@ package final class Buffer: @unchecked Sendable {
         if pool?.takeBack(memory) != true { memory.deallocate() }
     }
 
-    package subscript(range: Range<Int>) -> UnsafeMutableRawBufferPointer {
+    @inlinable package subscript(range: Range<Int>) -> UnsafeMutableRawBufferPointer {
         precondition(range.lowerBound >= 0 && range.upperBound <= capacity)
         return UnsafeMutableRawBufferPointer(rebasing: memory[range])
     }

@@ -32,7 +32,7 @@ extension Duration {
 }
 
 extension Comparable {
-    package func clamped(to range: ClosedRange<Self>) -> Self {
+    @inlinable package func clamped(to range: ClosedRange<Self>) -> Self {
         min(max(self, range.lowerBound), range.upperBound)
     }
 }

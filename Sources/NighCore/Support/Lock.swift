@@ -1,6 +1,7 @@
 import Glibc
 
 /// A mutex. The standard library's `Mutex` draws false reports from the thread sanitizer.
+@usableFromInline
 package final class Lock: @unchecked Sendable {
     fileprivate let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
 
@@ -11,11 +12,11 @@ package final class Lock: @unchecked Sendable {
         mutex.deallocate()
     }
 
-    package func lock() { pthread_mutex_lock(mutex) }
+    @usableFromInline package func lock() { pthread_mutex_lock(mutex) }
 
-    package func unlock() { pthread_mutex_unlock(mutex) }
+    @usableFromInline package func unlock() { pthread_mutex_unlock(mutex) }
 
-    package func withLock<Value, Failure>(
+    @inlinable package func withLock<Value, Failure>(
         _ body: () throws(Failure) -> Value
     ) throws(Failure) -> Value {
         lock()
@@ -42,13 +43,14 @@ package final class Condition: @unchecked Sendable {
 }
 
 /// A value that any thread may read or change.
+@usableFromInline
 package final class Locked<Value>: @unchecked Sendable {
-    private let lock = Lock()
-    private var value: Value
+    @usableFromInline let lock = Lock()
+    @usableFromInline var value: Value
 
     package init(_ value: Value) { self.value = value }
 
-    package func withLock<Output, Failure>(
+    @inlinable package func withLock<Output, Failure>(
         _ body: (inout Value) throws(Failure) -> Output
     ) throws(Failure) -> Output {
         try lock.withLock { () throws(Failure) in try body(&value) }

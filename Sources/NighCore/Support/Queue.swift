@@ -1,17 +1,20 @@
 /// First in, first out, in amortised constant time.
+///
+/// Like the other generic helpers here it is inlinable, or other modules could not specialise it.
+@usableFromInline
 package struct Queue<Element> {
-    private var slots: [Element?] = []
-    private var head = 0
+    @usableFromInline var slots: [Element?] = []
+    @usableFromInline var head = 0
 
-    package init() {}
+    @inlinable package init() {}
 
-    package var count: Int { slots.count - head }
-    package var isEmpty: Bool { count == 0 }
-    package var first: Element? { isEmpty ? nil : slots[head] }
+    @inlinable package var count: Int { slots.count - head }
+    @inlinable package var isEmpty: Bool { count == 0 }
+    @inlinable package var first: Element? { isEmpty ? nil : slots[head] }
 
-    package mutating func push(_ element: Element) { slots.append(element) }
+    @inlinable package mutating func push(_ element: Element) { slots.append(element) }
 
-    package mutating func pop() -> Element? {
+    @inlinable package mutating func pop() -> Element? {
         guard !isEmpty else { return nil }
         let element = slots[head].take()
         head += 1
@@ -27,7 +30,7 @@ package struct Queue<Element> {
     }
 
     /// Takes time in proportion to the length of the queue.
-    package mutating func removeAll(where isUnwanted: (Element) -> Bool) {
+    @inlinable package mutating func removeAll(where isUnwanted: (Element) -> Bool) {
         slots.removeAll { $0.map(isUnwanted) ?? true }
         head = 0
     }

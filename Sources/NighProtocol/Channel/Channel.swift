@@ -5,6 +5,8 @@ import NighWire
 final class Channel {
     /// Batches written in one go, before other connections get their turn.
     private static let batchesPerTurn = 4
+    /// About what a write costs. Frames that come faster than that are better gathered.
+    private static let burstGap: Duration = .microseconds(20)
 
     let link: any Link
     private(set) var cipher: (any RecordCipher)?
@@ -24,6 +26,8 @@ final class Channel {
 
     var unsentCount: Int { urgent.clear.count + urgent.sealed.count }
     var isFlushed: Bool { writeFailure != nil || (urgent.isEmpty && writer.isIdle) }
+    /// Whether this side has only just written, and has not been answered.
+    var isInBurst: Bool { lastWrite > lastRead && scheduler.now < lastWrite + Self.burstGap }
 
     init(link: any Link, environment: Environment) {
         self.link = link
@@ -47,6 +51,9 @@ final class Channel {
         guard writeFailure == nil else { return }
         if cipher == nil { urgent.clear.append(message) } else { urgent.sealed.append(message) }
     }
+
+    /// Has `pump` wait until the link is next ready.
+    func deferWriting() { isBacklogged = true }
 
     /// Writes urgent frames, then those of `outbox`, until the link or the turn is used up.
     func pump(_ outbox: Outbox?) throws(ProtocolError) {

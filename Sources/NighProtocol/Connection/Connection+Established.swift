@@ -10,7 +10,8 @@ final class Transfers {
         let line = PeerLine(
             peer: peer, environment: connection.environment,
             send: { [weak connection] in connection?.send($0) },
-            wake: { [weak connection] in connection?.setNeedsService() })
+            wake: { [weak connection] in connection?.setNeedsService() },
+            noteQueued: { [weak connection] in connection?.payloadWasQueued() })
         outbox = Outbox(line: line, peerIsNigh: connection.features != nil)
         inbox = Inbox(line: line)
     }

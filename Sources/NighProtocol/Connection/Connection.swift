@@ -130,6 +130,15 @@ final class Connection {
         }
     }
 
+    /// A lone message is written at once, by the thread that sends it. One that follows close on
+    /// another is left to the loop, so that a burst shares its writes.
+    func payloadWasQueued() {
+        guard let channel, !channel.isBacklogged else { return }
+        guard channel.isInBurst else { return setNeedsService() }
+        channel.deferWriting()
+        watchLink(of: channel)
+    }
+
     /// The only way out. With `lastWords`, the link stays open until they are written.
     func end(_ cause: Disconnection, lastWords: EncodedMessage? = nil) {
         if case .ended = state { return }
@@ -175,15 +184,19 @@ final class Connection {
                 transfers.map { $0.inbox.isCongested || environment.events.isBehind } ?? false
             // A pause is this side's doing, so it does not count as the peer's silence.
             if wasPaused && !isPaused { channel.resetSilence() }
-            var interest: Readiness = isPaused ? [] : .read
-            if channel.isBacklogged { interest.insert(.write) }
-            channel.link.watch(interest)
+            watchLink(of: channel)
         }
         // Traffic keeps moving the deadlines later. Leaving the alarm early costs one idle ring,
         // where moving it would cost a system call for each frame.
         if let alarm, let deadline = nextDeadline, alarm.deadline.map({ deadline < $0 }) ?? true {
             alarm.set(deadline)
         }
+    }
+
+    private func watchLink(of channel: Channel) {
+        var interest: Readiness = isPaused ? [] : .read
+        if channel.isBacklogged { interest.insert(.write) }
+        channel.link.watch(interest)
     }
 
     private func pump() {

@@ -3,7 +3,7 @@ import NighCore
 /// Payloads, handed to the connections that they concern.
 extension Node {
     package func send(_ message: Bytes, to peers: [PeerID]) throws(NighError) -> PayloadID {
-        try Self.check(messageLength: message.count)
+        try Self.check(messageLength: UInt(message.count))
         return try send(.message(length: message.count), message: message, to: peers) { _ in [] }
     }
 
@@ -43,7 +43,7 @@ extension Node {
     }
 
     /// For callers to use before they copy a message.
-    package static func check(messageLength: some BinaryInteger) throws(NighError) {
+    package static func check(messageLength: UInt) throws(NighError) {
         guard messageLength <= Limits.message else {
             throw NighError(
                 .tooLarge,

@@ -48,7 +48,7 @@ final class Outbox {
         case .file: waitingFiles.push(payload)
         case .stream: rotation.push(payload)
         }
-        line.wake()
+        line.noteQueued()
     }
 
     /// Returns whether the payload is here.

@@ -8,6 +8,8 @@ struct PeerLine {
     let send: (Frame) -> Void
     /// Has the connection look again at what it can read and write.
     let wake: () -> Void
+    /// As `wake`, for a payload that the application has just queued.
+    let noteQueued: () -> Void
 
     func post(_ event: ConnectionEvent) { environment.events.post(event) }
 
