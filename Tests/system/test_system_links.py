@@ -9,7 +9,7 @@ from nigh import Reason, Status
 from support import wait_until
 
 long = pytest.mark.long
-SLOW_LINK = "qdisc add dev eth0 root tbf rate 64kbit burst 2kb limit {queue}\n"
+SLOW_LINK = "qdisc add dev eth0 root tbf rate 64kbit burst 2kb limit 16kb\n"
 
 
 def lose_packets_after(host, received):
@@ -47,17 +47,19 @@ def expect_arrival(sender, receiver, source, inbox, timeout):
     assert ending["reason"] == Reason.CLOSED, ending
 
 
-# The short form has a queue that drops nothing: TCP can take over 3 s to repair a loss here.
+# With a tenth of the timeout, the short form needs a link that never stalls for that long. So a
+# small window keeps its queue short, where the long form's overflows and drops packets.
 @pytest.mark.parametrize(
-    ("size", "timeout_s", "queue"),
-    [(48_000, 3, "1mb"), pytest.param(700_000, None, "16kb", marks=long)],
+    ("size", "timeout_s", "window"),
+    [(48_000, 3, 8192), pytest.param(700_000, None, 1 << 20, marks=long)],
 )
-def test_a_64_kbit_link_stays_connected(size, timeout_s, queue, courier, network, scratch, inbox):
+def test_a_64_kbit_link_stays_connected(size, timeout_s, window, courier, network, scratch, inbox):
     """The transfer outlasts the keep-alive timeout twice over."""
     source = random_file(scratch / "file", size)
     here, there = network.pair()
     for host in (here, there):
-        host.run("tc", "-batch", "-", input=SLOW_LINK.format(queue=queue))
+        host.run("tc", "-batch", "-", input=SLOW_LINK)
+    there.run("sysctl", f"net.ipv4.tcp_rmem=4096 {window} {window}")
     receiver = there.spawn(courier, "receive", inbox)
     sender = here.spawn(courier, "send", source, env=keep_alive(timeout_s))
     expect_arrival(sender, receiver, source, inbox, timeout=60 + size / 4000)

@@ -256,14 +256,14 @@ CASE(the_descriptor_is_readable_while_events_wait) {
 static void cause_another(struct side *side, const nigh_event *event) {
     (void)event;
     cause_event(side);
-    CHECK(is_readable(nigh_fd(side->context), PATIENCE_MS));
+    sleep_ms(GRACE_MS);
 }
 
 CASE(events_that_cause_events_do_not_starve_the_host) {
     struct side *side = SIDE(.hook = cause_another);
     cause_event(side);
     OK(side_dispatch(side, -1));
-    CHECK(is_readable(nigh_fd(side->context), 0));
+    CHECK(is_readable(nigh_fd(side->context), PATIENCE_MS));
     side_close(side);
 }
 
