@@ -150,17 +150,17 @@ def test_a_waiting_send_ends_when_its_peer_goes(pair):
             pair.alice.send_bytes(pair.to_bob, bytes(nigh.LIMIT_MESSAGE)).wait()
 
 
-def test_exit_without_closing_is_clean(spawn, make):
+def test_exit_without_closing_is_clean(spawn, make, service):
     bob = make()
     source = """
         import threading
-        alice = new_manager()
+        alice = new_manager(sys.argv[2])
         alice.request_address(sys.argv[1])
         peer = confirm(alice)
         threading.Thread(target=lambda: list(alice.events()), daemon=True).start()
         alice.send_bytes(peer, "last words")
     """
-    process = spawn(*script(source, listen(bob)))
+    process = spawn(*script(source, listen(bob), service))
     bob.accept(expect(bob, nigh.Request))
     bob.accept(expect(bob, nigh.Verify))
     assert expect(bob, nigh.Message).data == b"last words"
