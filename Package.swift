@@ -1,4 +1,4 @@
-// swift-tools-version: 6.2
+// swift-tools-version: 6.3
 import PackageDescription
 
 let package = Package(
@@ -39,7 +39,8 @@ let package = Package(
         .testTarget(name: "NighTests", dependencies: ["Nigh"]),
         .executableTarget(
             name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),
-        .testTarget(name: "NighMDNSTests", dependencies: ["NighMDNS", "NighCrypto", "TestSupport"]),
+        .testTarget(
+            name: "NighMDNSTests", dependencies: ["NighMDNS", "NighCrypto", "TestSupport"]),
         .testTarget(name: "NighLANTests", dependencies: ["NighLAN"]),
     ]
 )

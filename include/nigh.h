@@ -156,7 +156,7 @@ enum {
     NIGH_LOG_ERROR = 1,   /**< Something stopped working. */
     NIGH_LOG_WARNING = 2, /**< Something was refused or worked around. */
     NIGH_LOG_INFO = 3,    /**< Connections and links coming and going. */
-    NIGH_LOG_DEBUG = 4    /**< Protocol detail. Never keys or payloads. */
+    NIGH_LOG_DEBUG = 4    /**< Everything else. Never keys or payloads. */
 };
 
 /** Size limits, in bytes. */
@@ -587,7 +587,8 @@ nigh_status nigh_manager_send_stream(nigh_manager *manager, const nigh_peer_id *
  * relative path, to none. Characters that the protocol forbids become `_`.
  * Otherwise as nigh_manager_send_stream().
  *
- * Errors: NIGH_ERR_IO if the file cannot be read.
+ * Errors: NIGH_ERR_IO if the file cannot be read, NIGH_ERR_INVALID_ARGUMENT if it
+ * is not a regular file.
  */
 nigh_status nigh_manager_send_file(nigh_manager *manager, const nigh_peer_id *peers,
                                    size_t peer_count, const char *path, const char *name,

@@ -64,7 +64,8 @@ struct EventLoan {
             set(NIGH_EVENT_DISCONNECTED, describe(cause))
             return peer
         case .message(let peer, let id, let data):
-            let body = nigh_message_event(payload: id.rawValue, data: data.address(), len: data.count)
+            let body = nigh_message_event(
+                payload: id.rawValue, data: data.address(), len: data.count)
             set(NIGH_EVENT_MESSAGE, body)
             return peer
         case .offer(let peer, let offer):
@@ -119,7 +120,8 @@ struct EventLoan {
         nigh_result_event(
             payload: result.id.rawValue, kind: result.kind.number,
             status: result.error?.code.status ?? nigh_status(NIGH_OK), done: result.done,
-            message: result.error.map { text($0.message) } ?? Bytes().address(), path: result.rawPath.map { keep($0 + [0]) })
+            message: result.error.map { text($0.message) } ?? Bytes().address(),
+            path: result.rawPath.map { keep($0 + [0]) })
     }
 
     private func length(_ value: UInt64?) -> Int64 { value.map(Int64.init(clamping:)) ?? -1 }

@@ -38,7 +38,9 @@ package final class EventLoop: @unchecked Sendable {
     }
 
     /// Runs `body` under the lock, and then whatever it scheduled with `soon`.
-    @inlinable package func sync<Value, Failure>(_ body: () throws(Failure) -> Value) throws(Failure) -> Value {
+    @inlinable package func sync<Value, Failure>(_ body: () throws(Failure) -> Value)
+        throws(Failure) -> Value
+    {
         enter()
         defer { leave() }
         return try body()

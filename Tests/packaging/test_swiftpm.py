@@ -7,7 +7,7 @@ from shipping import VERSION, expect_exchange, write_sample
 
 from support import ROOT, run
 
-MANIFEST = """// swift-tools-version: 6.2
+MANIFEST = """// swift-tools-version: 6.3
 import PackageDescription
 
 let nigh = Target.Dependency.product(name: "Nigh", package: "nigh")

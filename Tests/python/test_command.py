@@ -61,9 +61,7 @@ def test_the_json_contract(command, receiver, tmp_path):
     bob.finish()
 
     for side, endpoint in ((alice, found["endpoint"]), (bob, his["endpoint"])):
-        side.expect_json(
-            event="connected", endpoint=endpoint, medium="lan", cipher="aes-256-gcm"
-        )
+        side.expect_json(event="connected", endpoint=endpoint, medium="lan", cipher="aes-256-gcm")
         progress = side.expect_json(event="progress", total=len(content))
         assert 0 <= progress["done"] <= len(content)
         assert side.errors == []

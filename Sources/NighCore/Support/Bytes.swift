@@ -59,5 +59,7 @@ package struct Bytes: RandomAccessCollection, Equatable, @unchecked Sendable {
         return try body(UnsafeRawBufferPointer(start: start, count: count))
     }
 
-    @inlinable package static func == (left: Bytes, right: Bytes) -> Bool { left.elementsEqual(right) }
+    @inlinable package static func == (left: Bytes, right: Bytes) -> Bool {
+        left.elementsEqual(right)
+    }
 }

@@ -57,7 +57,8 @@ final class FrameWriter {
         }
         isOffloading = true
         var result: Result<Bytes, ProtocolError>?
-        offload({ result = Self.assemble(clear, sealed, by: sealer, in: buffer) }) { [weak self] in
+        let work = { result = Self.assemble(clear, sealed, by: sealer, in: buffer) }
+        offload(work) { [weak self] in
             slot.unwritten = result
             self?.onSealed?()
         }
