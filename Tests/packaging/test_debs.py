@@ -107,3 +107,9 @@ def test_a_changelog_that_disagrees_with_the_header_stops_the_build(tmp_path, sp
     build = spawn("make", "--dry-run", "--file=debian/rules", "build", cwd=tmp_path)
     build.finish(2)
     assert f"changelog says {VERSION}, but include/nigh.h says 99." in str(build)
+
+
+def test_the_symbols_file_suits_a_later_version(libdir, tmp_path):
+    """dpkg overlooks a missing symbol until the version is past the one that it is listed for."""
+    options = ["-plibnigh0", "-v999", f"-P{tmp_path}", f"-O{tmp_path}/symbols"]
+    run("dpkg-gensymbols", *options, f"-e{libdir}/libnigh.so.0", cwd=ROOT)
