@@ -54,7 +54,7 @@ def _facts(symbols: dict[str, Any], relations: list[Any]) -> Iterator[str]:
 
     defaulted = {relation["target"] for relation in related("defaultImplementationOf")}
     for identifier, symbol in symbols.items():
-        yield f"{path(identifier)}: {_declaration(symbol)}"
+        yield from _symbol_facts(path(identifier), symbol)
         if symbol["kind"]["identifier"] == "swift.protocol":
             # One fact for them all, since one more would break every type that conforms.
             required = sorted(
@@ -63,6 +63,19 @@ def _facts(symbols: dict[str, Any], relations: list[Any]) -> Iterator[str]:
                 if each["target"] == identifier and each["source"] not in defaulted
             )
             yield f"{path(identifier)} requires only [{'; '.join(required)}]"
+
+
+def _symbol_facts(path: str, symbol: Any) -> Iterator[str]:
+    declaration = _declaration(symbol)
+    if not symbol["kind"]["identifier"].endswith(".property"):
+        yield f"{path}: {declaration}"
+        return
+    # A caller cannot tell a stored property from a computed one, only whether it can be set.
+    is_read_only = re.search(r"\blet \w|\{ get[^{]*(?<! set) \}$", declaration)
+    plain = re.sub(r" \{ get( set)? \}$", "", re.sub(r"\blet (?=\w)", "var ", declaration))
+    yield f"{path}: {plain}"
+    if not is_read_only:
+        yield f"{path} can be set"
 
 
 def _declaration(symbol: Any) -> str:

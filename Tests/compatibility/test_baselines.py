@@ -108,7 +108,7 @@ def test_an_edit_of_the_python_package(edit, tmp_path):
 
 SWIFT_SAMPLE = """
 public protocol Delegate { func found(peer id: Int) }
-public struct Peer: Sendable { public var name: String }
+public struct Peer: Sendable { public var name: String; public let id: Int }
 """
 SWIFT_EDITS = {
     "hidden property": (r"public var", "package var", "Peer.name"),
@@ -121,6 +121,9 @@ SWIFT_EDITS = {
         r"func lost(); \1\nextension Delegate { public func lost() {} }",
         None,
     ),
+    "computed property": (r"let id: Int", "var id: Int { 1 }", None),
+    "lost setter": (r"var name: String", r'\g<0> { "" }', "Peer.name can be set"),
+    "added setter": (r"let id", "var id", None),
     "renamed inner name": (r"peer id", "peer identifier", None),
 }
 
