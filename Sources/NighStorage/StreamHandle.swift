@@ -6,11 +6,12 @@ import NighSystem
 /// nigh's own copy of a descriptor that the application gave for a stream or a destination.
 ///
 /// A pipe, socket or terminal must not block the loop. O_NONBLOCK is shared by all duplicates,
-/// though, and setting it would surprise whoever else uses them, so that is the last resort.
+/// though, and setting it would surprise whoever else uses them, so that is the last resort, and
+/// lasts for one call at a time.
 package final class StreamHandle {
     let descriptor: Descriptor
     private let isSocket: Bool
-    private var flagsToRestore: Int32?
+    private var mayBlock = false
 
     package init(duplicating fd: Int32, to use: Readiness) throws(NighError) {
         let duplicate = try Descriptor.duplicate(fd, to: use)
@@ -32,15 +33,7 @@ package final class StreamHandle {
             return
         }
         descriptor = duplicate
-        if ![S_IFSOCK, S_IFREG, S_IFBLK].contains(type) {
-            let flags = fcntl(duplicate.raw, F_GETFL)
-            _ = fcntl(duplicate.raw, F_SETFL, flags | O_NONBLOCK)
-            flagsToRestore = flags
-        }
-    }
-
-    deinit {
-        if let flagsToRestore { _ = fcntl(descriptor.raw, F_SETFL, flagsToRestore) }
+        mayBlock = ![S_IFSOCK, S_IFREG, S_IFBLK].contains(type)
     }
 
     /// Empty at the end, and nil if it would block.
@@ -71,6 +64,10 @@ package final class StreamHandle {
     }
 
     private func unlessBlocked(_ action: String, _ call: () -> Int) throws(NighError) -> Int? {
+        let flags = mayBlock ? fcntl(descriptor.raw, F_GETFL) : O_NONBLOCK
+        let isBlocking = flags & O_NONBLOCK == 0
+        if isBlocking { _ = fcntl(descriptor.raw, F_SETFL, flags | O_NONBLOCK) }
+        defer { if isBlocking { _ = fcntl(descriptor.raw, F_SETFL, flags) } }
         do {
             return try systemCall(call)
         } catch {

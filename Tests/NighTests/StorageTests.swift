@@ -68,6 +68,26 @@ import Testing
         #expect(result.error == nil && arrived.withLock { $0 } == content)
     }
 
+    @Test func oneTerminalCarriesTwoStreamsThatEndApart() async throws {
+        let (sender, receiver) = try await Party.pair()
+        var (master, slave): (Int32, Int32) = (-1, -1)
+        try #require(openpty(&master, &slave, nil, nil, nil) == 0)
+        defer { for end in [master, slave] { close(end) } }
+        try sender.manager.sendFile(at: sender.makeFile("a", Data([10])), to: [sender.peer])
+        try await receiver.wait { $0.offers.count == 1 }
+
+        let first = try receiver.manager.sendStream(from: master, to: [receiver.peer])
+        let second = try receiver.manager.sendStream(from: master, to: [receiver.peer])
+        try receiver.manager.cancel(first)
+        // The terminal echoes the file. A read that then blocked would hold the loop's lock.
+        let result = try await receiver.take(0) {
+            try receiver.manager.receive($0, intoDescriptor: master)
+        }
+        try await sender.wait { $0.offers.count == 1 }
+        try receiver.manager.cancel(second)
+        #expect(result.error == nil && fcntl(master, F_GETFL) & O_NONBLOCK == 0)
+    }
+
     @Test func aFileGoesWholeAndAStreamFromItsPosition() async throws {
         let (sender, receiver) = try await Party.pair()
         let file = try #require(FileHandle(forReadingAtPath: sender.makeFile("a", content)))
