@@ -6,7 +6,8 @@ import NighSystem
 /// Its delegates and handlers run one at a time, in order, with no lock held. Any thread, and any
 /// of them, may call any method.
 public final class Context: Sendable {
-    /// Runs the closure that it is given, once, wherever the application likes.
+    /// Runs the closure that it is given, once, wherever the application likes. It must not wait
+    /// for another thread to do so, since `close()` waits for it to return.
     public typealias Executor = @Sendable (@escaping @Sendable () -> Void) -> Void
 
     /// Where delegates are called.
@@ -42,7 +43,8 @@ public final class Context: Sendable {
         }
     }
 
-    deinit { close() }
+    // Closing again would wait for the handler that closed it, on whichever thread let go last.
+    deinit { if !isInherited, !logRouter.mailbox.isClosed { close() } }
 
     /// A descriptor that is readable while events wait. Poll it, and never read or close it.
     public var fileDescriptor: Int32 { dispatcher.fileDescriptor }

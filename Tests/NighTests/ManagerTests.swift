@@ -68,6 +68,33 @@ import Testing
         #expect(error?.code == .invalidState && party.manager.connectedPeers.isEmpty)
     }
 
+    /// In C, the last reference can be that of any call that was under way during the free.
+    @Test func releasingWhatAHandlerClosedDoesNotWaitForThatHandler() async throws {
+        var options = Options()
+        options.interfaces = ["lo"]
+        let manager = Locked<ConnectionManager?>(
+            try ConnectionManager(serviceID: "released", options: options))
+        let steps = Locked<[String]>([])
+        let released = DispatchSemaphore(value: 0)
+        let handler = Handler<ConnectionEvent> { _ in
+            manager.withLock {
+                $0?.close()
+                $0?.context.close()
+            }
+            steps.withLock { $0.append("closed") }
+            _ = released.wait(timeout: .now() + 20)
+            steps.withLock { $0.append("returned") }
+        }
+        try manager.withLock {
+            try $0?.setHandler(handler)
+            try $0?.withNode { node throws(NighError) in try node.startAdvertising(info: [1]) }
+        }
+        while steps.withLock({ $0.isEmpty }) { try await Task.sleep(for: .milliseconds(5)) }
+        manager.withLock { $0 = nil }
+        #expect(steps.withLock { $0 } == ["closed"])
+        released.signal()
+    }
+
     @Test func theServiceTypeIsGoogles() throws {
         let service = "com.google.location.nearby.apps.helloconnections"
         #expect(try ConnectionManager.serviceType(for: service) == "_307BEAB11028._tcp")

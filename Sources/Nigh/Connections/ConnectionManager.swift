@@ -57,7 +57,8 @@ public final class ConnectionManager: Sendable {
         try setHandler(Handler { [weak self] in self?.tellDelegates($0) })
     }
 
-    deinit { close() }
+    // Closing again would wait for the handler that closed it, on whichever thread let go last.
+    deinit { if !context.isInherited, !mailbox.isClosed { close() } }
 
     /// The DNS-SD type of a service ID, which an iOS app must list under NSBonjourServices.
     public static func serviceType(for serviceID: String) throws(NighError) -> String {

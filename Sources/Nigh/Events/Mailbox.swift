@@ -26,6 +26,7 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
     private let onDeparture: (Event) -> Event
 
     var count: Int { contents.withLock { $0.events.count } }
+    var isClosed: Bool { contents.withLock { $0.isClosed } }
 
     init(dispatcher: Dispatcher, onDeparture: @escaping (Event) -> Event = { $0 }) {
         self.dispatcher = dispatcher
