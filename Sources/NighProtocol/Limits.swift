@@ -35,6 +35,7 @@ package enum Limits {
     static let openIncomingPayloads = 64
     static let splitMessageBytes = 2 << 20
     static let unsentReplies = 16384
+    static let unsentAcks = 2048
     static let echoedUpgradePath = 1024
 
     // What the application can queue for one peer.

@@ -104,6 +104,19 @@ import Testing
         #expect(alice.disconnections == [.timedOut] && bob.disconnections == [.timedOut])
     }
 
+    @Test func aReceiverMayStallForAnyNumberOfKeepAlives() throws {
+        var settings = NodeSettings()
+        settings.keepAlive = try KeepAlivePolicy(
+            checkingInterval: .milliseconds(100), timeout: .seconds(30))
+        let (alice, bob) = try network.connectedPair(settings: settings)
+        bob.stallsSinks = true
+        try alice.sendFile(sample(5 << 20))
+        network.run(for: settings.keepAlive.interval * (Limits.unsentReplies + 100))
+        bob.sinks[0].isStalled = false
+        try network.run { bob.received.count == 1 }
+        #expect(bob.receivedErrors == [nil] && alice.disconnections.isEmpty)
+    }
+
     @Test func aDisconnectionThatIsNeverConfirmedSaysSo() throws {
         let (alice, _) = try network.connectedPair()
         for link in network.links { link.isBlackHole = true }

@@ -42,7 +42,9 @@ extension Connection {
     }
 
     func acknowledge(_ probe: KeepAliveFrame) {
-        if probe.ack != true { send(.keepAlive(ack: true, number: probe.sequenceNumber ?? 0)) }
+        // A peer that has paused its reading still sends these, for as long as it likes.
+        guard probe.ack != true, channel?.unsentCount ?? 0 < Limits.unsentAcks else { return }
+        send(.keepAlive(ack: true, number: probe.sequenceNumber ?? 0))
     }
 
     private func receive(_ frame: PayloadTransferFrame, transfers: Transfers) throws(ProtocolError)
