@@ -185,6 +185,23 @@ import Testing
         #expect(bobs.map(\.result.error?.code) == [.timedOut, nil])
     }
 
+    @Test func aSharedStreamThatNeverRunsDryLetsTheLoopTurn() {
+        let source = MemorySource()
+        for _ in 0..<100 { source.feed(sample(1)) }
+        let branches = StreamFanOut.split(source, into: 2, on: network.scheduler)
+        var turns = 0
+        for branch in branches {
+            branch.onReady = { [unowned branch] in
+                turns += 1
+                _ = branch.next()
+            }
+        }
+        _ = branches[0].next()
+        network.scheduler.runTasks()
+        #expect(turns == 0)
+        for branch in branches { branch.close() }
+    }
+
     @Test func eachRecipientGetsItsOwnResult() throws {
         let (alice, _) = try network.connectedPair()
         let stale = PeerID(rawValue: 7)

@@ -12,9 +12,11 @@ final class StreamFanOut {
         var backlog = Queue<(bytes: Bytes, readAt: Instant)>()
         var backlogSize = 0
         var ending: SourceResult?
+        var isWaiting = false
 
         func next() -> SourceResult {
             if backlog.isEmpty && ending == nil { trunk?.advance() }
+            isWaiting = backlog.isEmpty && ending == nil
             guard let block = backlog.pop()?.bytes else { return ending ?? .wait }
             let wasFull = backlogSize >= Limits.streamWindow
             backlogSize -= StreamFanOut.cost(of: block)
@@ -89,7 +91,8 @@ final class StreamFanOut {
         source.close()
     }
 
+    /// Waking a branch that is busy would have it read on, and wake the others, without end.
     private func wakeAll() {
-        scheduler.soon { for branch in self.branches { branch.onReady?() } }
+        scheduler.soon { for branch in self.branches where branch.isWaiting { branch.onReady?() } }
     }
 }
