@@ -500,7 +500,7 @@ nigh_status nigh_manager_stop_discovery(nigh_manager *manager);
  * NIGH_EVENT_CONNECTION_FAILED.
  *
  * Errors: NIGH_ERR_UNKNOWN_ID if the peer is lost, NIGH_ERR_INVALID_STATE if it
- * was already requested, NIGH_ERR_STRATEGY, NIGH_ERR_TOO_LARGE past
+ * is already requested or connected, NIGH_ERR_STRATEGY, NIGH_ERR_TOO_LARGE past
  * NIGH_LIMIT_REQUEST_INFO, NIGH_ERR_EXHAUSTED.
  */
 nigh_status nigh_manager_request(nigh_manager *manager, nigh_peer_id peer, const void *info,

@@ -94,6 +94,18 @@ import Testing
         #expect(errorCode { try alice.request(bob) } == .unknownID)
     }
 
+    @Test func aCallThatNoEventWouldFollowFails() throws {
+        let (alice, bob) = try network.discoveredPair()
+        try alice.advertise()
+        try bob.node.startDiscovery()
+        try network.run { bob.found.count == 1 }
+        try alice.request(bob)
+        try network.run { !bob.node.connections.isEmpty }
+        #expect(errorCode { try bob.node.disconnect(bob.found[0].id) } == .notConnected)
+        try network.run { bob.connected.count == 1 }
+        #expect(errorCode { try bob.request(alice) } == .invalidState)
+    }
+
     @Test(arguments: [2, 8]) func simultaneousRequestsGiveOneConnectionPerPair(count: Int) throws {
         for seed in 1...(count == 2 ? 150 : 5) {
             let network = Simulation(seed: seed)

@@ -9,10 +9,10 @@ extension Node {
     package func request(_ id: PeerID, info: [UInt8], timeout: Duration?) throws(NighError) {
         try check(info: info, timeout: timeout)
         if let existing = connections[id] {
-            guard !existing.isRequested, existing.transfers?.outbox.isOpen != false else {
+            guard !existing.isRequested, existing.transfers == nil else {
                 throw NighError(
                     .invalidState,
-                    "this peer was already requested or is disconnecting; wait for the outcome")
+                    "this peer is already requested or connected; wait for that to end")
             }
             // The peer asked first, which the application could not have known.
             return existing.adoptRequest(deadline: deadline(after: timeout))
@@ -45,7 +45,9 @@ extension Node {
     }
 
     package func disconnect(_ id: PeerID) throws(NighError) {
-        guard let connection = connections[id] else { throw Self.notConnected }
+        guard let connection = connections[id], connection.isAnnounced else {
+            throw Self.notConnected
+        }
         connection.disconnect()
     }
 
