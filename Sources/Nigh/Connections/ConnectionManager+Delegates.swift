@@ -9,7 +9,7 @@ struct Listeners {
 
 extension ConnectionManager {
     /// A question or an offer that nobody is there to hear is answered with no.
-    func tellDelegates(_ event: ConnectionEvent) {
+    package func tellDelegates(_ event: ConnectionEvent) {
         let listeners = listeners.withLock { $0 }
         let delegate = listeners.delegate
         switch event {

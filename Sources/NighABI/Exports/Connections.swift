@@ -33,8 +33,10 @@ public func nigh_manager_set_handler(
     _ release: nigh_release_fn?
 ) -> nigh_status {
     withManager(manager) { manager throws(NighError) in
-        let forwarder = Handler<ConnectionEvent> { event in
-            EventLoan.lend(event) { handler?($0, user) }
+        let forwarder = Handler<ConnectionEvent> { [weak manager] event in
+            // A C manager has no delegates, so this refuses every question and offer.
+            guard let handler else { return manager?.tellDelegates(event) ?? () }
+            EventLoan.lend(event) { handler($0, user) }
         } release: {
             release?(user)
         }

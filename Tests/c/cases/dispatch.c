@@ -267,6 +267,16 @@ CASE(events_that_cause_events_do_not_starve_the_host) {
     side_close(side);
 }
 
+CASE(a_request_is_refused_once_the_handler_is_removed) {
+    struct side *alice = SIDE(.dispatch = BY_THREAD), *bob = SIDE(.dispatch = BY_THREAD);
+    OK(nigh_manager_reject(bob->manager, request(alice, bob)));
+    EXPECT(alice, CONNECTION_FAILED);
+    OK(nigh_manager_set_handler(bob->manager, NULL, NULL, NULL));
+    OK(nigh_manager_request_address(alice->manager, bob->address, NULL, 0, 0, NULL));
+    EQUAL(EXPECT(alice, CONNECTION_FAILED)->as.ended.reason, NIGH_REASON_REJECTED);
+    pair_close((struct pair){alice, bob});
+}
+
 CASE(events_without_a_handler_are_dropped) {
     struct side *side = SIDE();
     atomic_int handled = 0;
