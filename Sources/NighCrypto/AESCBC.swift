@@ -6,8 +6,11 @@ package final class AESCBC {
     package static let blockLength = 16
 
     private let context: OpaquePointer
+    /// How much longer than its input the output can be.
+    private let growth: Int
 
     package init(key: Secret, to direction: CipherDirection) throws(CryptoError) {
+        growth = direction == .encrypt ? Self.blockLength : 0
         context = try attempt("AES-CBC", EVP_CIPHER_CTX_new)
         try require("AES-CBC") {
             EVP_CipherInit_ex(context, EVP_aes_256_cbc(), nil, key.pointer, nil, direction.rawValue)
@@ -22,7 +25,7 @@ package final class AESCBC {
     }
 
     /// Transforms the parts that `feed` supplies, and returns the length of the result.
-    /// `output` needs room for all the parts and one block more.
+    /// `output` needs room for all the parts and, to encrypt, one block more. It may be the input.
     package func run(
         iv: Bytes, into output: UnsafeMutableRawBufferPointer,
         feed: ((UnsafeRawBufferPointer) -> Void) -> Void
@@ -37,7 +40,7 @@ package final class AESCBC {
             var step: Int32 = 0
             feed { part in
                 consumed += part.count
-                precondition(output.count >= consumed + Self.blockLength)
+                precondition(output.count >= consumed + growth)
                 isSound =
                     isSound
                     && EVP_CipherUpdate(

@@ -43,6 +43,12 @@ package enum ReadableFile: Sendable {
             let advice = status.fileType == S_IFDIR ? "the files in it" : "it as a stream"
             throw NighError(.invalidArgument, "\(label) is not a regular file; send \(advice)")
         }
+        var probe: UInt8 = 0
+        guard status.st_size > 0 || pread(descriptor.raw, &probe, 1, 0) < 1 else {
+            throw NighError(
+                .invalidArgument,
+                "\(label) has content but no size, as in /proc; send it as a stream")
+        }
         let modified =
             Duration.seconds(status.st_mtim.tv_sec) + .nanoseconds(status.st_mtim.tv_nsec)
         let attributes = FileAttributes(

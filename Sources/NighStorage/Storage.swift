@@ -6,7 +6,7 @@ import NighSystem
 /// opened outside it.
 package struct Storage {
     /// How much of a file or stream is read at once.
-    static let blockSize = 256 << 10
+    static let blockSize = 512 << 10
 
     /// One lane for each peer and direction keeps a peer's files in order and one of them open at
     /// a time, and keeps a slow disk for one peer from holding up the rest.

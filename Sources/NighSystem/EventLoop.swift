@@ -8,7 +8,7 @@ import NighCore
 @usableFromInline
 package final class EventLoop: @unchecked Sendable {
     private static let timerKey: UInt64 = 0
-    private static let stopKey: UInt64 = 1
+    private static let wakeKey: UInt64 = 1
 
     package let scheduler = Scheduler(clock: {
         var time = timespec()
@@ -21,19 +21,21 @@ package final class EventLoop: @unchecked Sendable {
     private let turnstile = Lock()
     private let epoll: Descriptor
     private let timer: Descriptor
-    private let stopFlag: Flag
+    private let wakeFlag: Flag
+    private let posted = Locked<[() -> Void]>([])
+    private var isStopping = false
     private var timerDeadline: Instant?
     private var watches: [UInt64: Watch] = [:]
-    private var lastKey = stopKey
+    private var lastKey = wakeKey
     private var thread: NativeThread?
 
     /// Starts the thread, which keeps the loop alive until `stop`.
     package init() throws(Errno) {
         epoll = try Descriptor { epoll_create1(Int32(EPOLL_CLOEXEC)) }
         timer = try Descriptor { timerfd_create(CLOCK_BOOTTIME, Int32(TFD_CLOEXEC | TFD_NONBLOCK)) }
-        stopFlag = try Flag()
+        wakeFlag = try Flag()
         try control(EPOLL_CTL_ADD, timer, key: Self.timerKey, .read)
-        try control(EPOLL_CTL_ADD, stopFlag.descriptor, key: Self.stopKey, .read)
+        try control(EPOLL_CTL_ADD, wakeFlag.descriptor, key: Self.wakeKey, .read)
         thread = try NativeThread(name: "nigh-loop") { self.run() }
     }
 
@@ -52,13 +54,38 @@ package final class EventLoop: @unchecked Sendable {
         scheduler.runTasks()
         armTimer()
         lock.unlock()
+        if posted.withLock({ !$0.isEmpty }) { wakeFlag.raise() }
+    }
+
+    /// Runs `task` under the lock, after those posted before it, and never waits for that: at once
+    /// if the lock is free, and otherwise on the loop's thread. A worker that waited would leave
+    /// its core idle and pay for two switches.
+    package func post(_ task: @escaping () -> Void) {
+        let isEntered = posted.withLock { posted in
+            posted.append(task)
+            guard turnstile.tryLock() else { return false }
+            defer { turnstile.unlock() }
+            return lock.tryLock()
+        }
+        guard isEntered else { return }
+        runPosted()
+        leave()
+    }
+
+    private func runPosted() {
+        var tasks: [() -> Void] = []
+        posted.withLock { swap(&$0, &tasks) }
+        for task in tasks { task() }
     }
 
     /// Ends the thread and drops every watch and alarm. Call it once, without the lock.
     package func stop() {
-        stopFlag.raise()
+        sync { isStopping = true }
+        wakeFlag.raise()
         thread.take()?.join()
         sync {
+            runPosted()
+            scheduler.runTasks()
             for watch in watches.values { watch.cancel() }
             scheduler.reset()
         }
@@ -83,13 +110,18 @@ package final class EventLoop: @unchecked Sendable {
             // Only a host that closed our descriptor gets here; spinning would not help it.
             if count < 0 && errno != EINTR { return }
             for event in events.prefix(Int(max(count, 0))) {
-                if event.data.u64 == Self.stopKey { return }
-                sync { handle(event) }
+                let isDone = sync {
+                    handle(event)
+                    runPosted()
+                    return isStopping
+                }
+                if isDone { return }
             }
         }
     }
 
     private func handle(_ event: epoll_event) {
+        guard event.data.u64 != Self.wakeKey else { return wakeFlag.lower() }
         guard event.data.u64 != Self.timerKey else {
             var expirations: UInt64 = 0
             _ = read(timer.raw, &expirations, MemoryLayout<UInt64>.size)

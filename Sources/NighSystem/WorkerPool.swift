@@ -28,7 +28,7 @@ package final class WorkerPool: @unchecked Sendable {
     ) {
         let job = { [loop] in
             let output = work()
-            loop.sync { completion(output) }
+            loop.post { completion(output) }
         }
         lock.withLock {
             let isNew = lanes[lane] == nil

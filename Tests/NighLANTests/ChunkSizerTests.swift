@@ -24,7 +24,7 @@ struct ChunkSizerTests {
         }
     }
 
-    @Test(arguments: [(8_000, 4), (2_000_000, 8), (12_500_000, 32), (1_000_000_000, 256)])
+    @Test(arguments: [(8_000, 4), (2_000_000, 8), (12_500_000, 32), (1_000_000_000, 512)])
     func aChunkIsAboutFiveMilliseconds(bytesPerSecond: Int, kibibytes: Int) {
         var sender = Sender()
         #expect(sender.send(4 << 20, bytesPerSecond: bytesPerSecond) == kibibytes << 10)

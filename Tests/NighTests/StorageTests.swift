@@ -149,11 +149,12 @@ import Testing
         let party = try Party(service: "files")
         let fifo = party.folder.path + "/fifo"
         #expect(mkfifo(fifo, 0o600) == 0)
-        let codes = [fifo, party.folder.path, "/nowhere", ""].map { path in
+        let codes = [fifo, party.folder.path, "/nowhere", "", "/proc/version"].map { path in
             #expect(throws: NighError.self) {
                 try party.manager.sendFile(at: path, to: [PeerID(rawValue: 1)])
             }?.code
         }
-        #expect(codes == [.invalidArgument, .invalidArgument, .io, .invalidArgument])
+        #expect(
+            codes == [.invalidArgument, .invalidArgument, .io, .invalidArgument, .invalidArgument])
     }
 }

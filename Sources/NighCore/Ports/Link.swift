@@ -10,6 +10,9 @@ package protocol Link: AnyObject {
     var onReady: ((Readiness) -> Void)? { get set }
 
     func watch(_ interest: Readiness)
+    /// Nothing can be done with fewer than `count` more bytes, so the link may wait for those
+    /// before it reports that it can be read.
+    func expect(_ count: Int)
     func read(into buffer: UnsafeMutableRawBufferPointer) -> LinkResult
     func write(_ bytes: UnsafeRawBufferPointer) -> LinkResult
     /// Also drops `onReady`. Calling it twice is harmless.

@@ -59,6 +59,11 @@ package struct Bytes: RandomAccessCollection, Equatable, @unchecked Sendable {
         return try body(UnsafeRawBufferPointer(start: start, count: count))
     }
 
+    /// For the one holder of these bytes to change them, as when decrypting in place.
+    package var unsafeMutableMemory: UnsafeMutableRawBufferPointer {
+        UnsafeMutableRawBufferPointer(start: UnsafeMutableRawPointer(mutating: start), count: count)
+    }
+
     @inlinable package static func == (left: Bytes, right: Bytes) -> Bool {
         left.elementsEqual(right)
     }

@@ -14,6 +14,8 @@ package final class Lock: @unchecked Sendable {
 
     @usableFromInline package func lock() { pthread_mutex_lock(mutex) }
 
+    package func tryLock() -> Bool { pthread_mutex_trylock(mutex) == 0 }
+
     @usableFromInline package func unlock() { pthread_mutex_unlock(mutex) }
 
     @inlinable package func withLock<Value, Failure>(

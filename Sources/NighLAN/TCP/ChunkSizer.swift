@@ -3,10 +3,10 @@ import NighCore
 /// Picks a chunk size of about 5 ms of a link's measured speed.
 ///
 /// It goes by the bytes acknowledged over time and grows one step at a time. The kernel's own rate
-/// would take a shaper's first burst for the link's speed, and one 256 KiB frame holds a
-/// 64 kbit/s link for half a minute.
+/// would take a shaper's first burst for the link's speed, and one 512 KiB frame holds a
+/// 64 kbit/s link for a minute.
 package struct ChunkSizer {
-    package static let range = 4 << 10...256 << 10
+    package static let range = 4 << 10...512 << 10
     private static let chunkTime = Duration.milliseconds(5)
     /// A measurement ends after this many chunks, or else after this long.
     private static let chunksPerSample = 4

@@ -14,6 +14,7 @@ final class TCPLink: Link {
     private var socket: Descriptor?
     private var watch: Watch?
     private var sizer: ChunkSizer
+    private var lowWaterMark = 1
 
     init(_ socket: Descriptor, to remote: SocketAddress, loop: EventLoop) throws(Errno) {
         self.socket = socket
@@ -31,6 +32,14 @@ final class TCPLink: Link {
     }
 
     func watch(_ interest: Readiness) { watch?.interest = interest }
+
+    func expect(_ count: Int) {
+        // In coarse steps, so that a run of like frames costs no system call.
+        let mark = max(count - count % (64 << 10), 1)
+        guard mark != lowWaterMark else { return }
+        lowWaterMark = mark
+        try? socket?.set(SOL_SOCKET, SO_RCVLOWAT, to: Int32(clamping: mark))
+    }
 
     func read(into buffer: UnsafeMutableRawBufferPointer) -> LinkResult {
         transfer(buffer.count) { recv($0, buffer.baseAddress, buffer.count, 0) }

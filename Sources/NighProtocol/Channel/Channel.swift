@@ -89,7 +89,10 @@ final class Channel {
     func resetSilence() { lastRead = scheduler.now }
 
     func nextFrame() throws(ProtocolError) -> (bytes: Bytes, wasSealed: Bool)? {
-        guard let frame = try reader.next(atMost: frameLimit) else { return nil }
+        guard let frame = try reader.next(atMost: frameLimit) else {
+            link.expect(reader.missing)
+            return nil
+        }
         // Google's engine writes in clear until our acceptance reaches it. Such a frame opens with
         // its version, field 1 as a varint, where a SecureMessage opens with a nested message.
         guard let cipher, !toleratesClear || frame.first != 0x08 else { return (frame, false) }

@@ -15,6 +15,9 @@ struct FrameReader {
     /// The length of the frame in progress with its prefix, once that is known and allowed.
     private var needed = lengthPrefix
 
+    /// How many more bytes the frame in progress needs, at least.
+    var missing: Int { needed - unread.count }
+
     init(pool: BufferPool) { self.pool = pool }
 
     /// Reads once. Take every frame with `next` before calling it again.

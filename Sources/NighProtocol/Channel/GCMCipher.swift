@@ -62,13 +62,13 @@ final class GCMCipher: RecordCipher {
     }
 
     func open(_ record: Bytes) throws(ProtocolError) -> Bytes {
-        let buffer = pool.buffer(atLeast: record.count)
+        let plain = record.destinationForPlaintext(from: pool)
         guard
             let length = try? receiving.engine.open(
-                counter: receiving.counter, record, into: buffer.memory)
+                counter: receiving.counter, record, into: plain.unsafeMutableMemory)
         else { throw .forgedRecord }
         try withCrypto { try receiving.advance(by: length) }
-        return Bytes(buffer, 0..<length)
+        return plain.taking(length)
     }
 
     func reserve(_ count: Int) -> (any RecordSealer)? { nil }

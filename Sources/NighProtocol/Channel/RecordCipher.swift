@@ -6,6 +6,7 @@ import NighWire
 protocol RecordCipher: RecordSealer {
     var kind: Cipher { get }
 
+    /// It may write over `record`.
     func open(_ record: Bytes) throws(ProtocolError) -> Bytes
 
     /// Sets aside the next `count` records, for another thread to seal in their order. Nil if the
@@ -23,6 +24,15 @@ protocol RecordSealer: AnyObject {
 
 /// The most that any cipher adds to a frame, or needs as scratch.
 let recordOverhead = 128
+
+extension Bytes {
+    /// Where to decrypt this ciphertext to. A large one stays where it is, in the cache. A small
+    /// one shares its buffer with others, and would keep all of it alive.
+    func destinationForPlaintext(from pool: BufferPool) -> Bytes {
+        count >= 16 << 10 && count > footprint / 4
+            ? self : Bytes(pool.buffer(atLeast: count), 0..<count)
+    }
+}
 
 extension ProtocolError {
     /// The same for every such fault, so that the peer learns nothing from it.

@@ -41,13 +41,13 @@ final class SecureMessageCipher: RecordCipher {
         guard let iv = content.header?.iv, content.header == SecureHeader(iv: iv),
             let body = content.body
         else { throw ProtocolError("a record from the peer names an unknown cipher") }
-        let buffer = pool.buffer(atLeast: body.count + AESCBC.blockLength)
+        let plain = body.destinationForPlaintext(from: pool)
         guard
             let length = try? decryptor.run(
-                iv: iv, into: buffer.memory, feed: { body.withUnsafeBytes($0) })
+                iv: iv, into: plain.unsafeMutableMemory, feed: { body.withUnsafeBytes($0) })
         else { throw ProtocolError("a record from the peer does not decrypt") }
 
-        let message = try DeviceToDeviceMessage.parse(Bytes(buffer, 0..<length), as: "record")
+        let message = try DeviceToDeviceMessage.parse(plain.taking(length), as: "record")
         opened = try opened.advancingRecordNumber(by: 1)
         guard message.sequenceNumber == opened else {
             throw ProtocolError("a record from the peer is replayed or out of order")

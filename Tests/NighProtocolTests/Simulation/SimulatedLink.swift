@@ -44,6 +44,8 @@ final class SimulatedLink: Link {
         notify()
     }
 
+    func expect(_ count: Int) {}
+
     func read(into buffer: UnsafeMutableRawBufferPointer) -> LinkResult {
         if reading.isEmpty { reading = arrived.pop() ?? [] }
         guard !reading.isEmpty else { return ending ?? .wouldBlock }
