@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from support import Host, Network, Process, run, wait_until
 from . import programs
 from .data import Source
 from .errors import UnavailableError
-from .settings import BUSY_LINK, CORES, FAR_LINK, Scale, Shape
+from .settings import BUSY_LINK, CORES, FAR_LINK, MIB, Scale, Shape
 
 # Tests/isolate gave this run a /run of its own, so the files go when it does.
 _SCRATCH = Path("/run/bench")
@@ -77,10 +78,18 @@ class Lab:
         name = f"{count}x{size}{'-sparse' * sparse}"
         if name not in self._sources:
             self._sources[name] = Source.create(_SCRATCH / name, size, count, sparse)
-            if not sparse:
-                # A virtual machine pays for its first use of a page. No contender should.
-                shutil.rmtree(shutil.copytree(_SCRATCH / name, _SCRATCH / "warm-up"))
         return self._sources[name]
+
+    def warm_memory(self, size: int) -> None:
+        """Touches the pages that a copy is about to take.
+
+        A virtual machine hands free pages back to its host within seconds, and pays dearly to
+        use them again. Which contender met that cost would be chance.
+        """
+        block = bytes(MIB)
+        with tempfile.TemporaryFile(dir=_SCRATCH, buffering=0) as file:
+            for _ in range(size * 3 // 2 // MIB):
+                file.write(block)
 
     @cached_property
     def fast_link(self) -> Link:

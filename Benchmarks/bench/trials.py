@@ -27,8 +27,9 @@ def _throughput(size: int, lap: Lap) -> Sample:
 
 
 def _copy(lab: Lab, contender: Contender, link: Link, size: int, role: str) -> Samples:
-    require_memory(2 * size)
+    require_memory(3 * size)
     pair = Pair.prepare(lab, contender, link, (role, "receive-files"), lab.source(size))
+    lab.warm_memory(size)
     lap = pair.time(pair.server, "received")
     pair.check()
     yield _throughput(size, lap)
@@ -44,7 +45,7 @@ def _far_file(lab: Lab) -> Samples:
 
 def _command(lab: Lab) -> Samples:
     """The sender's answer to the code starts the clock, which leaves Python's start-up out."""
-    require_memory(2 * lab.scale.file)
+    require_memory(3 * lab.scale.file)
     link, port, source = lab.fast_link, lab.port(), lab.source(lab.scale.file)
     nigh, flags = (sys.executable, "-m", "nigh"), ("--service", "com.example.bench", "--json")
     receiving = ("receive", "--once", "--yes", "--port", port, "--dir", lab.inbox)
@@ -55,6 +56,7 @@ def _command(lab: Lab) -> Samples:
     for process in (client, server):
         process.expect_json(event="verify")
     pair = Pair(lab, source, client, server)
+    lab.warm_memory(source.size)
     lap = pair.time(server, "received", line="y")
     NIGH_GCM.await_connection(client)
     pair.check(last_event="disconnected")
