@@ -44,6 +44,19 @@ def test_a_disk_that_fills_fails_both_sides_and_is_given_back(courier, network, 
     wait_until(lambda: shutil.disk_usage(small_disk).free == free, "the space to be free again")
 
 
+def test_names_that_fat_cannot_hold_are_changed(courier, network, scratch, fat_disk):
+    names = ["log-12:30?.txt", "log-12<30>.txt", "plain.txt"]
+    files = [random_file(scratch / name, 100_000, seed) for seed, name in enumerate(names)]
+    here, there = network.pair()
+    receiver = there.spawn(courier, "receive", fat_disk)
+    here.spawn(courier, "send", *files)
+
+    saved = [Path(receiver.expect_json(event="received", status=Status.OK)["path"]) for _ in files]
+    assert [path.name for path in saved] == ["log-12_30_.txt", "log-12_30_ (2).txt", "plain.txt"]
+    assert set(fat_disk.iterdir()) == set(saved)
+    assert list(map(digest, saved)) == list(map(digest, files))
+
+
 def test_files_of_one_name_are_all_kept(courier, network, scratch, inbox):
     files = [random_file(scratch / str(n) / "photo.jpg", 2_000_000, seed=n) for n in range(7)]
     existing = Path(shutil.copy(files[0], inbox))
