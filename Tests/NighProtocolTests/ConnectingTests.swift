@@ -173,6 +173,25 @@ import Testing
         #expect(probed.isClosed && bob.failures.isEmpty && bob.events.count == 3)
     }
 
+    @Test func aCallerThatStallsDoesNotKeepThisSideFromDialling() throws {
+        let devices = try ["alice", "bob"].map {
+            try network.addDevice($0, strategy: .pointToPoint)
+        }
+        for device in devices { try device.advertise() }
+        let (staller, stalled) = SimulatedLink.pair(on: network)
+        devices[0].node.welcome(stalled)
+        let request = ConnectionRequest(
+            endpoint: EndpointID(using: network.randomness), info: [1], nonce: 0,
+            keepAlive: .standard
+        ).frame.encoded.bytes.array
+        staller.inject([0, 0, 0, UInt8(request.count)] + request)
+        try network.run { devices[0].node.connections.count == 1 }
+
+        _ = try devices[0].node.request(address: "1", info: [1], timeout: nil)
+        try network.run { devices[0].connected.count == 1 }
+        #expect(stalled.isClosed && devices[0].failures.isEmpty)
+    }
+
     @Test func stalledCallersMakeWayForAnHonestOne() throws {
         let (alice, bob) = try network.discoveredPair()
         for _ in 0..<1000 { bob.node.welcome(SimulatedLink.pair(on: network).1) }

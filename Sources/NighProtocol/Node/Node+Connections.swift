@@ -94,7 +94,13 @@ extension Node {
     private func dial(
         _ route: any Route, to peer: Peer, endpoint: EndpointID?, info: [UInt8], timeout: Duration?
     ) throws(NighError) {
-        if let obstacle = obstacle(toNew: .client) { throw obstacle }
+        if let obstacle = obstacle(toNew: .client, counting: \.isAnnounced) { throw obstacle }
+        // A caller that the application has not heard of must not be able to keep it from dialling.
+        if obstacle(toNew: .client, counting: { _ in true }) != nil {
+            for caller in allConnections where !caller.isAnnounced {
+                caller.end(Disconnection(.closed, "this side is dialling another peer"))
+            }
+        }
         renewEndpointIfIdle()
         let request = ConnectionRequest(
             endpoint: self.endpoint, info: info,
@@ -109,8 +115,9 @@ extension Node {
     }
 
     /// Why there can be no further connection in this role. Attempts count as connections.
-    private func obstacle(toNew role: Role, replacing rival: Connection? = nil) -> NighError? {
-        let others = connections.values.lazy.filter { $0 !== rival }
+    private func obstacle(toNew role: Role, counting isCounted: (Connection) -> Bool) -> NighError?
+    {
+        let others = connections.values.filter(isCounted)
         switch (service.strategy, role) {
         case (.pointToPoint, _) where !others.isEmpty:
             return NighError(.strategy, "point-to-point allows one connection; disconnect first")
@@ -118,7 +125,7 @@ extension Node {
             return NighError(.strategy, "in a star, only a peer with no connection may dial")
         case (.star, .server) where others.contains { $0.role == .client }:
             return NighError(.strategy, "in a star, a peer that has dialled takes no requests")
-        case _ where connections.count >= Limits.connections:
+        case _ where others.count >= Limits.connections:
             return NighError(
                 .exhausted, "a manager holds at most \(Limits.connections) connections")
         case (.pointToPoint, _), (.star, _), (.cluster, _):
@@ -147,7 +154,7 @@ extension Node: ConnectionOwner {
         if let rival, !rival.yields(toNonce: request.nonce) {
             return refusal("a connection with \(request.endpoint) is already under way")
         }
-        if let obstacle = obstacle(toNew: .server, replacing: rival) {
+        if let obstacle = obstacle(toNew: .server, counting: { $0 !== rival }) {
             return refusal(obstacle.message)
         }
 
