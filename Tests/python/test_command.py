@@ -84,7 +84,7 @@ def test_folders_and_stdin_go_and_what_cannot_is_named(command, receiver, tmp_pa
     os.mkfifo(tmp_path / "top/fifo")
     bob = receiver("--once", "--yes")
     address = bob.address.replace("127.0.0.1", "localhost")
-    alice = command("send", "--address", address, "--yes", "--", "absent", "top/", "-", "-dashed")
+    alice = command("send", "absent", "--address", address, "top/", "--yes", "--", "-", "-dashed")
     alice.write_line("piped")
     alice.close_stdin()
     alice.finish(1)
@@ -212,6 +212,7 @@ def test_an_address_that_takes_no_call_fails(command):
         ("send --service s --address ::1:4000 x", 2, "HOST:PORT"),
         ("send --service s --address h:1 --to h x", 2, "not allowed with"),
         ("send --service s /absent", 1, "No such file"),
+        ("scan --service s -- x", 2, "unrecognized arguments: x"),
         ("scan --service s --timeout nan", 2, "positive number"),
         ("scan --service s --medium ble", 2, "one of: lan"),
         ("receive --service s --port 65536", 2, "not a port"),

@@ -51,8 +51,12 @@ def parse(arguments: list[str]) -> Options:
     # Only a verb's own parser can take paths between flags, and that mode mishandles "--".
     verb = verbs[arguments[0]]
     options = Options(verb=arguments[0], port=0)
-    parse_rest = verb.parse_args if "--" in arguments else verb.parse_intermixed_args
-    parse_rest(arguments[1:], options)
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    verb.parse_intermixed_args(arguments[1:end], options)
+    if literal := arguments[end + 1 :]:
+        if options.verb != "send":
+            verb.error(f"unrecognized arguments: {' '.join(literal)}")
+        options.paths = [*options.paths, *literal]
     if options.verb != "demo" and not options.service:
         verb.error("--service is required: give the service ID that the other side uses")
     if options.verb == "send":
