@@ -58,7 +58,8 @@ final class Engine: @unchecked Sendable {
         try sync { () throws(NighError) in
             lastKey += 1
             let key = lastKey
-            let events = ConnectionEvents(dispatcher: dispatcher) { [weak self] in
+            let events = ConnectionEvents(scheduler: loop.scheduler, dispatcher: dispatcher) {
+                [weak self] in
                 try? self?.withNode(key) { $0.hostCaughtUp() }
             }
             nodes[key] = (try make(events), events)

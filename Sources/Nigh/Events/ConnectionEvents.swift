@@ -5,11 +5,16 @@ final class ConnectionEvents: EventSink {
     let mailbox: Mailbox<ConnectionEvent>
     /// Nil once nobody listens.
     private let backlog: Locked<Backlog?>
+    private let scheduler: Scheduler
+    /// A turn's events cross to the application's core together: one by one, the two cores would
+    /// spend their time fighting over the locks.
+    private var staged: [ConnectionEvent] = []
 
     var isBehind: Bool { backlog.withLock { $0?.isBehind ?? false } }
     var isFullOfResults: Bool { backlog.withLock { $0?.isFullOfResults ?? false } }
 
-    init(dispatcher: Dispatcher, onCaughtUp: @escaping () -> Void) {
+    init(scheduler: Scheduler, dispatcher: Dispatcher, onCaughtUp: @escaping () -> Void) {
+        self.scheduler = scheduler
         let backlog = Locked<Backlog?>(Backlog())
         self.backlog = backlog
         mailbox = Mailbox(dispatcher: dispatcher) { event in
@@ -22,7 +27,14 @@ final class ConnectionEvents: EventSink {
     }
 
     func post(_ event: ConnectionEvent) {
-        if backlog.withLock({ $0?.enter(event) }) == true { mailbox.post(event) }
+        if staged.isEmpty { scheduler.soon(handOver) }
+        staged.append(event)
+    }
+
+    private func handOver() {
+        let fresh = backlog.withLock { backlog in staged.filter { backlog?.enter($0) == true } }
+        staged = []
+        mailbox.post(fresh)
     }
 
     /// From now on events are dropped, and hold nothing back.

@@ -30,10 +30,10 @@ final class Dispatcher: @unchecked Sendable {
 
     init() throws(Errno) { flag = try Flag() }
 
-    func schedule(_ mailbox: any Deliverable) {
+    func schedule(_ mailbox: any Deliverable, times: Int) {
         lock.withLock {
             guard !isClosed else { return }
-            turns.push(mailbox)
+            for _ in 0..<times { turns.push(mailbox) }
             updateFlag()
         }
     }

@@ -42,7 +42,7 @@ final class LogRouter: Sendable {
             }
             let note = dropped > 0 ? " (after \(dropped) lines that were dropped)" : ""
             dropped = 0
-            mailbox.post((level, message + note))
+            mailbox.post([(level, message + note)])
         }
     }
 }

@@ -33,12 +33,12 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
         self.onDeparture = onDeparture
     }
 
-    func post(_ event: Event) {
+    func post(_ events: [Event]) {
         let isOpen = contents.withLock {
-            if !$0.isClosed { $0.events.push(event) }
+            if !$0.isClosed { for event in events { $0.events.push(event) } }
             return !$0.isClosed
         }
-        if isOpen { dispatcher.schedule(self) }
+        if isOpen { dispatcher.schedule(self, times: events.count) }
     }
 
     /// Returns false, and leaves `handler` alone, if the mailbox is closed.
