@@ -69,7 +69,7 @@ import Testing
     }
 
     /// In C, the last reference can be that of any call that was under way during the free.
-    @Test func releasingWhatAHandlerClosedDoesNotWaitForThatHandler() async throws {
+    @Test func releasingWhatAHandlerClosedDoesNotWaitForThatHandler() throws {
         var options = Options()
         options.interfaces = ["lo"]
         let manager = Locked<ConnectionManager?>(
@@ -89,7 +89,8 @@ import Testing
             try $0?.setHandler(handler)
             try $0?.withNode { node throws(NighError) in try node.startAdvertising(info: [1]) }
         }
-        while steps.withLock({ $0.isEmpty }) { try await Task.sleep(for: .milliseconds(5)) }
+        // Suspended, this test could be kept from its thread for longer than the handler waits.
+        while steps.withLock({ $0.isEmpty }) { usleep(5000) }
         manager.withLock { $0 = nil }
         #expect(steps.withLock { $0 } == ["closed"])
         released.signal()
