@@ -21,11 +21,20 @@ let package = Package(
         .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
         .target(name: "NighProtocol", dependencies: ["NighWire", "NighCrypto"]),
         .target(name: "NighMDNS", dependencies: ["NighWire"]),
+        .target(name: "NighGATT", dependencies: ["NighWire"]),
+        .target(name: "NighRadio", dependencies: ["NighWire", "NighCrypto"]),
 
         .target(name: "NighSystem", dependencies: ["NighCore", "CLinux"]),
         .target(name: "NighStorage", dependencies: ["NighSystem"]),
         .target(name: "NighLAN", dependencies: ["NighMDNS", "NighSystem", "CNet"]),
-        .target(name: "Nigh", dependencies: ["NighProtocol", "NighStorage", "NighLAN"]),
+        .target(name: "NighDBus", dependencies: ["NighSystem"]),
+        .target(name: "NighBlueZ", dependencies: ["NighDBus"]),
+        .target(name: "NighPeripheral", dependencies: ["NighGATT", "NighBlueZ", "NighStorage"]),
+        .target(name: "NighBLE", dependencies: ["NighRadio", "NighPeripheral"]),
+        .target(name: "NighClassic", dependencies: ["NighRadio", "NighBlueZ", "NighStorage"]),
+        .target(
+            name: "Nigh",
+            dependencies: ["NighProtocol", "NighStorage", "NighLAN", "NighBLE", "NighClassic"]),
         .target(name: "NighABI", dependencies: ["Nigh", "CNigh"]),
 
         .executableTarget(
@@ -42,5 +51,9 @@ let package = Package(
         .testTarget(
             name: "NighMDNSTests", dependencies: ["NighMDNS", "NighCrypto", "TestSupport"]),
         .testTarget(name: "NighLANTests", dependencies: ["NighLAN"]),
+        .testTarget(name: "NighDBusTests", dependencies: ["NighBlueZ", "TestSupport"]),
+        .testTarget(name: "NighGATTTests", dependencies: ["NighPeripheral", "TestSupport"]),
+        .testTarget(
+            name: "NighRadioTests", dependencies: ["NighBLE", "NighClassic", "TestSupport"]),
     ]
 )

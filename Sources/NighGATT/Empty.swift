@@ -1,0 +1,1 @@
+// SwiftPM refuses a target without a file.
