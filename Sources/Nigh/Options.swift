@@ -12,8 +12,14 @@ public struct Options: Sendable {
     /// excludes: "wlan0", "en*", "!docker*". If none is included, NIGH_INTERFACES applies, or
     /// else every interface is used.
     public var interfaces: [String] = []
-    /// The mediums to use. With nil, NIGH_MEDIUMS applies, or else all are used.
+    /// The mediums to use. With nil, NIGH_MEDIUMS applies, or else all that the machine has are
+    /// used, except that Classic only discovers: advertising there renames the adapter.
     public var mediums: Set<Medium>?
+    /// The Bluetooth adapter, by name or address: "hci1". With nil, nigh chooses.
+    public var adapter: String?
+    /// Where Classic notes the adapter's name and discoverability, so that the next start can put
+    /// them back if this process is killed. With nil, nothing is written.
+    public var stateDirectory: String?
     /// A keep-alive goes out after this long without sending. Both ends use the dialler's.
     public var keepAliveInterval = KeepAlivePolicy.standard.interval
     /// The peer is given up after this long without hearing from it. Both ends use the dialler's.
@@ -52,14 +58,11 @@ public struct Options: Sendable {
         -> [any MediumDriver]
     {
         let chosen = if let mediums { mediums } else { try Self.defaultMediums(log: log) }
-        return try Medium.allCases.filter(chosen.contains).map { medium throws(NighError) in
-            switch medium {
-            case .lan:
-                LANDriver(
-                    service: service, port: port, interfaces: try interfaceFilter(), loop: loop,
-                    log: log)
-            }
+        guard chosen.contains(.lan) else {
+            throw NighError(.unavailable, "this build has only the LAN medium")
         }
+        let filter = try interfaceFilter()
+        return [LANDriver(service: service, port: port, interfaces: filter, loop: loop, log: log)]
     }
 
     private func interfaceFilter() throws(NighError) -> InterfaceFilter {

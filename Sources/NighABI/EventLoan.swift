@@ -43,6 +43,8 @@ struct EventLoan {
         case .lost(let peer):
             set(NIGH_EVENT_PEER_LOST, ())
             return peer
+        case .updated(let peer), .mediumChanged(let peer, _):
+            return peer
         case .ready(let peer):
             set(NIGH_EVENT_READY, ())
             return peer

@@ -17,6 +17,9 @@ extension Medium {
     var number: nigh_medium {
         switch self {
         case .lan: nigh_medium(NIGH_MEDIUM_LAN)
+        case .ble: 2
+        case .bleGATT: 4
+        case .classic: 8
         }
     }
 }

@@ -66,6 +66,7 @@ final class Station: MediumObserver {
 
     func medium(_: Medium, isAdvertisingOn port: UInt16?) { ports.append(port ?? 0) }
     func mediumNeedsNewEndpointID(_: Medium) { conflicts += 1 }
+    func medium(_: Medium, heard _: EndpointID, signalStrength _: Int) {}
     func medium(_: Medium, lost endpoint: EndpointID) { lost.append(endpoint) }
     func medium(_: Medium, accepted link: any Link) { links.append(link) }
     func medium(_: Medium, failed error: NighError) { failures.append(error) }

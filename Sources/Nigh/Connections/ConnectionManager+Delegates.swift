@@ -20,6 +20,9 @@ extension ConnectionManager {
         case .found(let peer):
             guard let discoverer = listeners.discoverer else { return }
             discoverer.delegate?.discoverer(discoverer, didFind: peer)
+        case .updated(let peer):
+            guard let discoverer = listeners.discoverer else { return }
+            discoverer.delegate?.discoverer(discoverer, didUpdate: peer)
         case .lost(let peer):
             guard let discoverer = listeners.discoverer else { return }
             discoverer.delegate?.discoverer(discoverer, didLose: peer)
@@ -38,6 +41,8 @@ extension ConnectionManager {
         case .connected(let peer, let medium, let cipher):
             let details = ConnectionDetails(medium: medium, cipher: cipher)
             delegate?.connectionManager(self, didChangeTo: .connected(details), for: peer)
+        case .mediumChanged(let peer, let medium):
+            delegate?.connectionManager(self, didMoveTo: medium, for: peer)
         case .connectionFailed(let peer, let cause):
             delegate?.connectionManager(self, didChangeTo: .failed(cause), for: peer)
         case .disconnected(let peer, let cause):

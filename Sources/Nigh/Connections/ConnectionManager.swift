@@ -65,6 +65,11 @@ public final class ConnectionManager: Sendable {
         try Service(id: serviceID, strategy: .cluster).dnsType
     }
 
+    /// What carries the connection with `peer` now.
+    public func medium(of peer: PeerID) throws(NighError) -> Medium {
+        try withNode { node throws(NighError) in try node.medium(of: peer) }
+    }
+
     /// Ends a connection or an attempt. Queued messages still go out; unfinished files and
     /// streams fail. Wait for the change of state before exiting.
     public func disconnect(from peer: PeerID) throws(NighError) {

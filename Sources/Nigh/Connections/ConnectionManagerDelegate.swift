@@ -30,6 +30,9 @@ public protocol ConnectionManagerDelegate: AnyObject {
     func connectionManager(
         _ manager: ConnectionManager, didChangeTo state: ConnectionState, for peer: Peer)
 
+    /// The connection moved to a faster medium. Its payloads carry on.
+    func connectionManager(_ manager: ConnectionManager, didMoveTo medium: Medium, for peer: Peer)
+
     func connectionManager(
         _ manager: ConnectionManager, didReceive message: [UInt8], withID id: PayloadID,
         from peer: Peer)
@@ -57,6 +60,10 @@ public protocol ConnectionManagerDelegate: AnyObject {
 }
 
 extension ConnectionManagerDelegate {
+    public func connectionManager(
+        _ manager: ConnectionManager, didMoveTo medium: Medium, for peer: Peer
+    ) {}
+
     public func connectionManager(
         _ manager: ConnectionManager, didReceive message: [UInt8], withID id: PayloadID,
         from peer: Peer

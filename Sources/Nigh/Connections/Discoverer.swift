@@ -5,8 +5,15 @@ public protocol DiscovererDelegate: AnyObject {
     /// `peer.info` is the context of its advertisement.
     func discoverer(_ discoverer: Discoverer, didFind peer: Peer)
 
-    /// The peer stopped advertising. A connection to it is not affected.
+    /// A found peer's `mediums` changed, or its `signalStrength` moved markedly.
+    func discoverer(_ discoverer: Discoverer, didUpdate peer: Peer)
+
+    /// No medium hears the peer any more. A connection to it is not affected.
     func discoverer(_ discoverer: Discoverer, didLose peer: Peer)
+}
+
+extension DiscovererDelegate {
+    public func discoverer(_ discoverer: Discoverer, didUpdate peer: Peer) {}
 }
 
 /// Finds advertisers for a manager, and asks them to connect. Releasing it stops the search.

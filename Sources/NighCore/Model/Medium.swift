@@ -1,7 +1,13 @@
-/// What carries a connection. Later releases may add mediums.
+/// What carries a connection, fastest first. Later releases may add mediums.
 public enum Medium: String, Sendable, CaseIterable {
     /// mDNS and TCP.
     case lan
+    /// Bluetooth Classic: the device name and RFCOMM.
+    case classic
+    /// Bluetooth LE with an L2CAP channel. Choosing it also allows `bleGATT`.
+    case ble
+    /// Bluetooth LE without L2CAP: the data goes over GATT.
+    case bleGATT = "ble-gatt"
 }
 
 /// What protects a connection. Later releases may add ciphers.

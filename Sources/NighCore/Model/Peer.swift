@@ -6,9 +6,15 @@ public struct Peer: Hashable, Sendable, Identifiable, CustomStringConvertible {
         let info: [UInt8]
         let endpoint: String
         let name: String
+        let mediums: Set<Medium>
+        let signalStrength: Int?
         let terminated: (endpoint: Bytes, name: Bytes, info: Bytes)
 
-        init(id: PeerID, endpoint: String, info: [UInt8]) {
+        init(
+            id: PeerID, endpoint: String, info: [UInt8], mediums: Set<Medium>, signalStrength: Int?
+        ) {
+            self.mediums = mediums
+            self.signalStrength = signalStrength
             self.id = id
             self.info = info
             self.endpoint = endpoint
@@ -27,14 +33,23 @@ public struct Peer: Hashable, Sendable, Identifiable, CustomStringConvertible {
     public var info: [UInt8] { storage.info }
     /// `info` as printable text, with U+FFFD for what is not.
     public var name: String { storage.name }
+    /// Where discovery hears it. Empty except in a found or updated peer.
+    public var mediums: Set<Medium> { storage.mediums }
+    /// In dBm, if a Bluetooth medium hears it. Nil except in a found or updated peer.
+    public var signalStrength: Int? { storage.signalStrength }
 
     public var description: String { "\(name) (\(endpoint))" }
 
     /// Each followed by a NUL, at addresses that hold for as long as the peer does.
     package var terminated: (endpoint: Bytes, name: Bytes, info: Bytes) { storage.terminated }
 
-    package init(id: PeerID, endpoint: EndpointID?, info: [UInt8]) {
-        storage = Storage(id: id, endpoint: endpoint?.description ?? "", info: info)
+    package init(
+        id: PeerID, endpoint: EndpointID?, info: [UInt8], mediums: Set<Medium> = [],
+        signalStrength: Int? = nil
+    ) {
+        storage = Storage(
+            id: id, endpoint: endpoint?.description ?? "", info: info, mediums: mediums,
+            signalStrength: signalStrength)
     }
 
     public static func == (left: Peer, right: Peer) -> Bool { left.id == right.id }

@@ -4,10 +4,12 @@
 package enum ConnectionEvent: Sendable, Equatable {
     indirect case advertising(endpoint: String, Medium, port: UInt16?)
     case found(Peer)
+    case updated(Peer)
     case lost(Peer)
     case request(Peer, QuestionID)
     indirect case verify(Peer, QuestionID, Verification)
     case connected(Peer, Medium, Cipher)
+    case mediumChanged(Peer, Medium)
     indirect case connectionFailed(Peer, Disconnection)
     indirect case disconnected(Peer, Disconnection)
     case message(Peer, PayloadID, Bytes)

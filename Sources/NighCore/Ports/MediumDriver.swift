@@ -2,6 +2,9 @@
 ///
 /// No method blocks. A driver calls its observer, a completion or `onReady` only from the
 /// scheduler or the event loop, never from inside a call that was made to it.
+///
+/// A start that throws leaves the driver stopped. One that returns holds until it is stopped: a
+/// medium that goes away is reported as failed, and the driver resumes by itself when it is back.
 package protocol MediumDriver: AnyObject {
     var medium: Medium { get }
     /// Held weakly.
@@ -26,9 +29,12 @@ package protocol MediumObserver: AnyObject {
     func mediumNeedsNewEndpointID(_ medium: Medium)
     /// Comes again for the same endpoint when its info or route changes.
     func medium(_ medium: Medium, found advertisement: Advertisement, route: any Route)
+    /// The signal of a found endpoint, in dBm. It may come with every packet.
+    func medium(_ medium: Medium, heard endpoint: EndpointID, signalStrength: Int)
     func medium(_ medium: Medium, lost endpoint: EndpointID)
     func medium(_ medium: Medium, accepted link: any Link)
-    /// The medium is impaired, and carries on as far as it can.
+    /// The medium is impaired, and carries on as far as it can. The code is `unavailable` if the
+    /// machine lacks it or has it switched off.
     func medium(_ medium: Medium, failed error: NighError)
 }
 

@@ -6,6 +6,13 @@ extension Node {
         allConnections.filter { $0.transfers?.outbox.isOpen == true }.compactMap(\.peer)
     }
 
+    package func medium(of id: PeerID) throws(NighError) -> Medium {
+        guard let connection = connections[id], connection.transfers != nil,
+            let link = connection.channel?.link
+        else { throw Self.notConnected }
+        return link.medium
+    }
+
     package func request(_ id: PeerID, info: [UInt8], timeout: Duration?) throws(NighError) {
         try check(info: info, timeout: timeout)
         if let existing = connections[id] {

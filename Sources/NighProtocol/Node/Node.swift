@@ -172,6 +172,8 @@ extension Node: MediumObserver {
         directory.add(advertisement, as: id(for: advertisement.endpoint), route: route, on: medium)
     }
 
+    package func medium(_ medium: Medium, heard endpoint: EndpointID, signalStrength: Int) {}
+
     package func medium(_ medium: Medium, lost endpoint: EndpointID) {
         if isDiscovering { directory.remove(endpoint, from: medium) }
     }

@@ -118,7 +118,7 @@ final class Device {
         case .sent(let peer, let result): sent.append((peer, result))
         case .received(_, let result): received.append(result)
         case .ready: readyCount += 1
-        case .advertising, .lost, .progress, .mediumError: break
+        case .advertising, .updated, .lost, .mediumChanged, .progress, .mediumError: break
         }
         onEvent(event)
     }
