@@ -63,25 +63,27 @@ const char *nigh_version(void);
 /** The result of a call or of a payload. Treat an unknown value as a failure. */
 typedef int32_t nigh_status;
 enum {
-    NIGH_OK = 0,                   /**< Success. */
-    NIGH_ERR_INVALID_ARGUMENT = 1, /**< NULL, a freed handle or a malformed value. */
-    NIGH_ERR_INVALID_STATE = 2,    /**< The call is out of order. */
-    NIGH_ERR_UNKNOWN_ID = 3,       /**< The peer, question or payload is gone. */
-    NIGH_ERR_BUSY = 4,             /**< Events are already being dispatched. */
-    NIGH_ERR_FULL = 5,             /**< The send queue is full: wait for NIGH_EVENT_READY. */
-    NIGH_ERR_TOO_LARGE = 6,        /**< A value is past its size limit. */
-    NIGH_ERR_NOT_CONNECTED = 7,    /**< The peer is not, or no longer, connected. */
-    NIGH_ERR_STRATEGY = 8,         /**< The strategy allows no further connection. */
-    NIGH_ERR_UNAVAILABLE = 9,      /**< A medium cannot be used. */
-    NIGH_ERR_ADDRESS_IN_USE = 10,  /**< Another program holds the port. */
-    NIGH_ERR_IO = 11,              /**< A local file or descriptor failed. */
-    NIGH_ERR_NO_SPACE = 12,        /**< The disk is too full. */
-    NIGH_ERR_CANCELED = 13,        /**< One side canceled or refused the payload. */
-    NIGH_ERR_PEER_FAILED = 14,     /**< The peer could not read or store the payload. */
-    NIGH_ERR_PROTOCOL = 15,        /**< The peer broke the protocol. */
-    NIGH_ERR_TIMED_OUT = 16,       /**< A deadline passed. */
-    NIGH_ERR_FORKED = 17,          /**< The context belongs to the parent process. */
-    NIGH_ERR_EXHAUSTED = 18        /**< Descriptors, threads or connection slots ran out. */
+    NIGH_OK = 0,                    /**< Success. */
+    NIGH_ERR_INVALID_ARGUMENT = 1,  /**< NULL, a freed handle or a malformed value. */
+    NIGH_ERR_INVALID_STATE = 2,     /**< The call is out of order. */
+    NIGH_ERR_UNKNOWN_ID = 3,        /**< The peer, question or payload is gone. */
+    NIGH_ERR_BUSY = 4,              /**< Events are already being dispatched. */
+    NIGH_ERR_FULL = 5,              /**< The send queue is full: wait for NIGH_EVENT_READY. */
+    NIGH_ERR_TOO_LARGE = 6,         /**< A value is past its size limit. */
+    NIGH_ERR_NOT_CONNECTED = 7,     /**< The peer is not, or no longer, connected. */
+    NIGH_ERR_STRATEGY = 8,          /**< The strategy allows no further connection. */
+    NIGH_ERR_UNAVAILABLE = 9,       /**< A medium cannot be used. */
+    NIGH_ERR_ADDRESS_IN_USE = 10,   /**< Another program holds the port. */
+    NIGH_ERR_IO = 11,               /**< A local file or descriptor failed. */
+    NIGH_ERR_NO_SPACE = 12,         /**< The disk is too full. */
+    NIGH_ERR_CANCELED = 13,         /**< One side canceled or refused the payload. */
+    NIGH_ERR_PEER_FAILED = 14,      /**< The peer could not read or store the payload. */
+    NIGH_ERR_PROTOCOL = 15,         /**< The peer broke the protocol. */
+    NIGH_ERR_TIMED_OUT = 16,        /**< A deadline passed. */
+    NIGH_ERR_FORKED = 17,           /**< The context belongs to the parent process. */
+    NIGH_ERR_EXHAUSTED = 18,        /**< Descriptors, threads or connection slots ran out. */
+    NIGH_ERR_UNSUPPORTED = 19,      /**< This nigh, BlueZ or adapter rules it out. */
+    NIGH_ERR_PERMISSION_DENIED = 20 /**< A privilege is missing, or a policy forbids it. */
 };
 
 /** A short description of any status. The string is static and never NULL. */

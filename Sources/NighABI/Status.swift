@@ -25,6 +25,8 @@ extension NighError.Code {
         case .timedOut: (NIGH_ERR_TIMED_OUT, "a deadline passed")
         case .forked: (NIGH_ERR_FORKED, "the context belongs to the parent process")
         case .exhausted: (NIGH_ERR_EXHAUSTED, "descriptors, threads or connection slots ran out")
+        case .unsupported: (NIGH_ERR_UNSUPPORTED, "this version or adapter rules it out")
+        case .permissionDenied: (NIGH_ERR_PERMISSION_DENIED, "a privilege is missing")
         }
     }
 }

@@ -38,6 +38,10 @@ public struct NighError: Error, Sendable, Equatable, CustomStringConvertible {
         case forked
         /// Descriptors, threads or connection slots ran out.
         case exhausted
+        /// This version of nigh or of BlueZ, or this adapter, rules it out.
+        case unsupported
+        /// A privilege is missing, or the system's policy forbids it.
+        case permissionDenied
     }
 
     public let code: Code

@@ -387,7 +387,7 @@ CASE(every_status_has_a_message_of_its_own) {
     const nigh_status unknown[] = {-1, INT32_MIN, INT32_MAX};
     for (size_t i = 0; i < COUNT(unknown); i++)
         CHECK(*nigh_status_message(unknown[i]));
-    for (nigh_status status = NIGH_OK; status <= NIGH_ERR_EXHAUSTED; status++) {
+    for (nigh_status status = NIGH_OK; status <= NIGH_ERR_PERMISSION_DENIED; status++) {
         CHECK(nigh_status_message(status) == nigh_status_message(status));
         for (nigh_status other = -1; other < status; other++)
             CHECK(strcmp(nigh_status_message(status), nigh_status_message(other)) != 0);

@@ -19,6 +19,7 @@ from ._errors import (
     NoSpaceError,
     NotConnectedError,
     PeerFailedError,
+    PermissionDeniedError,
     ProtocolError,
     QueueFullError,
     StrategyError,
@@ -26,6 +27,7 @@ from ._errors import (
     TooLargeError,
     UnavailableError,
     UnknownIDError,
+    UnsupportedError,
 )
 from ._events import (
     Advertising,
@@ -102,6 +104,7 @@ __all__ = [
     "PeerFailedError",
     "PeerFound",
     "PeerLost",
+    "PermissionDeniedError",
     "Progress",
     "ProtocolError",
     "Question",
@@ -120,6 +123,7 @@ __all__ = [
     "Transfer",
     "UnavailableError",
     "UnknownIDError",
+    "UnsupportedError",
     "Verify",
     "service_type",
     "version",

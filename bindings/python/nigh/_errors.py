@@ -119,6 +119,18 @@ class ExhaustedError(NighError):
     status = Status.EXHAUSTED
 
 
+class UnsupportedError(NighError):
+    """This version of nigh or of BlueZ, or this adapter, rules it out."""
+
+    status = Status.UNSUPPORTED
+
+
+class PermissionDeniedError(NighError):
+    """A privilege is missing, or the system's policy forbids it."""
+
+    status = Status.PERMISSION_DENIED
+
+
 _BY_STATUS = {
     kind.status: kind
     for kind in (
@@ -139,6 +151,8 @@ _BY_STATUS = {
         TimedOutError,
         ForkedError,
         ExhaustedError,
+        UnsupportedError,
+        PermissionDeniedError,
     )
 }
 

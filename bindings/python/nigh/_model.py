@@ -43,6 +43,8 @@ class Status(_OpenEnum):
     TIMED_OUT = 16
     FORKED = 17
     EXHAUSTED = 18
+    UNSUPPORTED = 19
+    PERMISSION_DENIED = 20
 
 
 class Strategy(enum.IntEnum):
