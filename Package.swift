@@ -13,6 +13,7 @@ let package = Package(
         .target(name: "CLinux"),
         .target(name: "CNet"),
         .target(name: "CNigh"),
+        .target(name: "CDBus"),
         .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
 
         // These open no socket or file and read no clock.
@@ -27,7 +28,7 @@ let package = Package(
         .target(name: "NighSystem", dependencies: ["NighCore", "CLinux"]),
         .target(name: "NighStorage", dependencies: ["NighSystem"]),
         .target(name: "NighLAN", dependencies: ["NighMDNS", "NighSystem", "CNet"]),
-        .target(name: "NighDBus", dependencies: ["NighSystem"]),
+        .target(name: "NighDBus", dependencies: ["NighSystem", "CDBus"]),
         .target(name: "NighBlueZ", dependencies: ["NighDBus"]),
         .target(name: "NighPeripheral", dependencies: ["NighGATT", "NighBlueZ", "NighStorage"]),
         .target(name: "NighBLE", dependencies: ["NighRadio", "NighPeripheral"]),

@@ -40,10 +40,13 @@ package struct NativeThread: Sendable {
         self.handle = handle
     }
 
+    /// Lets the thread end on its own.
+    package func detach() { pthread_detach(handle) }
+
     /// Waits for the thread to end or, called on the thread itself, lets it end on its own.
     package func join() {
         if pthread_equal(handle, pthread_self()) != 0 {
-            pthread_detach(handle)
+            detach()
         } else {
             pthread_join(handle, nil)
         }
