@@ -32,8 +32,8 @@
  * never writes to stdout. Its threads block all signals, and its descriptors
  * close on exec.
  *
- * **Environment.** `NIGH_INTERFACES=lo,wlan0` and `NIGH_MEDIUMS=lan` narrow the
- * defaults. `NIGH_LOG=debug` (or info, warning, error) logs to stderr.
+ * **Environment.** `NIGH_INTERFACES=lo,wlan0` and `NIGH_MEDIUMS=lan,ble` narrow
+ * the defaults. `NIGH_LOG=debug` (or info, warning, error) logs to stderr.
  *
  * Everything here exists since 0.1.0 unless it says otherwise.
  */
@@ -120,7 +120,15 @@ enum {
 /** What carries a connection. Each medium is one bit, so a set is a mask. */
 typedef uint32_t nigh_medium;
 enum {
-    NIGH_MEDIUM_LAN = 1 /**< mDNS and TCP. */
+    NIGH_MEDIUM_LAN = 1,      /**< mDNS and TCP. */
+    NIGH_MEDIUM_BLE = 2,      /**< Bluetooth LE over L2CAP. Choosing it also allows GATT. */
+    NIGH_MEDIUM_BLE_GATT = 4, /**< Bluetooth LE without L2CAP: the data goes over GATT. */
+    NIGH_MEDIUM_CLASSIC = 8   /**< Bluetooth Classic: the device name and RFCOMM. */
+};
+
+/** Stands for a signal strength that was not measured. */
+enum {
+    NIGH_SIGNAL_UNKNOWN = 127 /**< No real one is this high. */
 };
 
 /** What protects a connection. */
@@ -170,7 +178,11 @@ enum {
 
 /** ## Events */
 
-/** The peer that an event concerns. It chose all of this itself, so none of it is proof. */
+/**
+ * The peer that an event concerns. It chose its endpoint and info itself, so
+ * neither is proof. `mediums` and `signal_strength` are known only in
+ * NIGH_EVENT_PEER_FOUND and NIGH_EVENT_PEER_UPDATED.
+ */
 typedef struct nigh_peer {
     uint32_t size;        /**< Bytes filled in. Check it before reading a newer field. */
     nigh_peer_id id;      /**< The same while the peer stays found or connected. */
@@ -178,6 +190,8 @@ typedef struct nigh_peer {
     const char *name;     /**< `info` as printable text, with U+FFFD for what is not. */
     const uint8_t *info;  /**< The context bytes of its advertisement or request. */
     size_t info_len;      /**< The length of `info`. It may be 0. */
+    nigh_medium mediums; /**< The set on which discovery hears it, or 0. */
+    int32_t signal_strength; /**< In dBm, or NIGH_SIGNAL_UNKNOWN. */
 } nigh_peer;
 
 /** The type of an event. Ignore values that you do not know. */
@@ -197,14 +211,16 @@ enum {
     NIGH_EVENT_SENT = 12,             /**< The final result of a send, per peer: `as.result`. */
     NIGH_EVENT_RECEIVED = 13,         /**< The final result of an offer: `as.result`. */
     NIGH_EVENT_READY = 14,            /**< A peer whose queue was full has room again. */
-    NIGH_EVENT_MEDIUM_ERROR = 15      /**< A medium is impaired: `as.medium_error`. */
+    NIGH_EVENT_MEDIUM_ERROR = 15,     /**< A medium is impaired: `as.medium_error`. */
+    NIGH_EVENT_PEER_UPDATED = 16,     /**< A found peer's mediums or signal strength changed. */
+    NIGH_EVENT_MEDIUM_CHANGED = 17    /**< A connection moved: `as.medium_changed`. */
 };
 
-/** It comes again if a name conflict forces a new endpoint ID. */
+/** One comes for each medium, and again after an outage or a change of endpoint ID. */
 typedef struct nigh_advertising_event {
     const char *endpoint; /**< This side's endpoint ID. */
     nigh_medium medium;   /**< Where it is advertised. */
-    uint16_t port;        /**< The TCP port, on the LAN. */
+    uint16_t port;        /**< The TCP port on the LAN. Otherwise 0. */
 } nigh_advertising_event;
 
 /** Accepting leads to NIGH_EVENT_VERIFY. */
@@ -229,6 +245,11 @@ typedef struct nigh_connected_event {
     nigh_medium medium; /**< What carries the connection. */
     nigh_cipher cipher; /**< What protects it. */
 } nigh_connected_event;
+
+/** Payloads under way carry on, and the cipher stays. */
+typedef struct nigh_medium_changed_event {
+    nigh_medium medium; /**< What carries the connection from now on. */
+} nigh_medium_changed_event;
 
 /** The peer's open questions are void. */
 typedef struct nigh_ended_event {
@@ -282,7 +303,10 @@ typedef struct nigh_result_event {
     const char *path;        /**< Where it was saved, if into a directory. Otherwise NULL. */
 } nigh_result_event;
 
-/** What still works carries on. */
+/**
+ * What still works carries on, and a medium that returns is used again. Bluetooth
+ * that is missing or off is reported only if it was asked for, or nothing else works.
+ */
 typedef struct nigh_medium_error_event {
     nigh_medium medium;  /**< The medium. */
     nigh_status status;  /**< What is wrong, for a program. */
@@ -305,6 +329,7 @@ typedef struct nigh_event {
         nigh_progress_event progress;
         nigh_result_event result;
         nigh_medium_error_event medium_error;
+        nigh_medium_changed_event medium_changed;
     } as;
 } nigh_event;
 
@@ -398,8 +423,25 @@ nigh_status nigh_options_set_port(nigh_options *options, uint16_t port);
  */
 nigh_status nigh_options_add_interface(nigh_options *options, const char *pattern);
 
-/** Uses only this set of mediums. The default is NIGH_MEDIUMS, or else all. */
+/**
+ * Uses only this set of mediums. The default is NIGH_MEDIUMS, or else all that
+ * the machine has. NIGH_MEDIUM_CLASSIC advertises only when it is named, since
+ * that changes the adapter's name and makes it discoverable for the duration.
+ */
 nigh_status nigh_options_set_mediums(nigh_options *options, nigh_medium mediums);
+
+/**
+ * Uses this Bluetooth adapter: a name such as "hci1", or its address. It need not
+ * be present yet. With NULL, the default, nigh chooses.
+ */
+nigh_status nigh_options_set_adapter(nigh_options *options, const char *adapter);
+
+/**
+ * Lets nigh keep what must outlive the process in this directory, which it makes
+ * when it has something to write: the adapter's own name while Classic advertises,
+ * and a peripheral's saved state. With NULL, the default, nothing is written.
+ */
+nigh_status nigh_options_set_state_directory(nigh_options *options, const char *directory);
 
 /**
  * Sends a keep-alive after `interval_ms` (100 to 60,000) without sending, and
@@ -553,6 +595,13 @@ nigh_status nigh_manager_disconnect_all(nigh_manager *manager);
  */
 nigh_status nigh_manager_connected_peers(nigh_manager *manager, nigh_peer_id *peers,
                                          size_t capacity, size_t *count);
+
+/**
+ * Stores the medium that carries the connection to `peer` in `*medium`.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED.
+ */
+nigh_status nigh_manager_medium(nigh_manager *manager, nigh_peer_id peer, nigh_medium *medium);
 
 /** ## Payloads */
 

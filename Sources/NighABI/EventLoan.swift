@@ -21,7 +21,9 @@ struct EventLoan {
         return nigh_peer(
             size: UInt32(MemoryLayout<nigh_peer>.size), id: peer.id.rawValue,
             endpoint: fields.endpoint.address(), name: fields.name.address(),
-            info: fields.info.address(), info_len: fields.info.count - 1)
+            info: fields.info.address(), info_len: fields.info.count - 1,
+            mediums: peer.mediums.reduce(0) { $0 | $1.number },
+            signal_strength: Int32(clamping: peer.signalStrength ?? NIGH_SIGNAL_UNKNOWN))
     }
 
     /// Returns the peer that the event concerns.
@@ -43,7 +45,11 @@ struct EventLoan {
         case .lost(let peer):
             set(NIGH_EVENT_PEER_LOST, ())
             return peer
-        case .updated(let peer), .mediumChanged(let peer, _):
+        case .updated(let peer):
+            set(NIGH_EVENT_PEER_UPDATED, ())
+            return peer
+        case .mediumChanged(let peer, let medium):
+            set(NIGH_EVENT_MEDIUM_CHANGED, nigh_medium_changed_event(medium: medium.number))
             return peer
         case .ready(let peer):
             set(NIGH_EVENT_READY, ())

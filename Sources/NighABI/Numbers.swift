@@ -17,9 +17,9 @@ extension Medium {
     var number: nigh_medium {
         switch self {
         case .lan: nigh_medium(NIGH_MEDIUM_LAN)
-        case .ble: 2
-        case .bleGATT: 4
-        case .classic: 8
+        case .ble: nigh_medium(NIGH_MEDIUM_BLE)
+        case .bleGATT: nigh_medium(NIGH_MEDIUM_BLE_GATT)
+        case .classic: nigh_medium(NIGH_MEDIUM_CLASSIC)
         }
     }
 }

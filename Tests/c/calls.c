@@ -32,6 +32,7 @@ void every_manager_call_returns(nigh_status expected, nigh_manager *manager) {
     RETURNS(expected, nigh_manager_disconnect(manager, peer));
     RETURNS(expected, nigh_manager_disconnect_all(manager));
     RETURNS(expected, nigh_manager_connected_peers(manager, NULL, 0, &count));
+    RETURNS(expected, nigh_manager_medium(manager, peer, &(nigh_medium){0}));
     RETURNS(expected, nigh_manager_send_bytes(manager, &peer, 1, "a", 1, NULL));
     RETURNS(expected, nigh_manager_send_stream(manager, &peer, 1, fd, NULL));
     RETURNS(expected, nigh_manager_send_file(manager, &peer, 1, "file", NULL, NULL, NULL));

@@ -13,6 +13,7 @@ static const size_t member_sizes[] = {
     [NIGH_EVENT_SENT] = sizeof(nigh_result_event),
     [NIGH_EVENT_RECEIVED] = sizeof(nigh_result_event),
     [NIGH_EVENT_MEDIUM_ERROR] = sizeof(nigh_medium_error_event),
+    [NIGH_EVENT_MEDIUM_CHANGED] = sizeof(nigh_medium_changed_event),
 };
 
 static _Thread_local struct side *dispatching;

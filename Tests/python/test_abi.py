@@ -63,6 +63,7 @@ def test_constants_are_those_of_the_header(tmp_path):
     ours = {f"NIGH_{name}": getattr(nigh, name) for name in nigh.__all__ if "LIMIT_" in name}
     for prefix, members in ENUMS.items():
         ours |= {f"NIGH_{prefix}_{member.name}": member.value for member in members}
+    ours["NIGH_SIGNAL_UNKNOWN"] = _abi.SIGNAL_UNKNOWN
     ours["NIGH_OK"] = ours.pop("NIGH_ERR_OK")
     assert evaluate(re.findall(r"(NIGH_\w+) = ", HEADER), tmp_path) == ours
 

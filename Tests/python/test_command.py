@@ -214,7 +214,7 @@ def test_an_address_that_takes_no_call_fails(command):
         ("send --service s /absent", 1, "No such file"),
         ("scan --service s -- x", 2, "unrecognized arguments: x"),
         ("scan --service s --timeout nan", 2, "positive number"),
-        ("scan --service s --medium ble", 2, "one of: lan"),
+        ("scan --service s --medium nfc", 2, "one of: lan, ble, ble-gatt, classic"),
         ("receive --service s --port 65536", 2, "not a port"),
         ("receive --service s --dir /dev/null", 1, "not a folder"),
         ("receive --service s --name " + "x" * 132, 2, "131"),

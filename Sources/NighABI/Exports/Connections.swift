@@ -141,3 +141,13 @@ public func nigh_manager_connected_peers(
         count.pointee = connected.count
     }
 }
+
+@_cdecl("nigh_manager_medium") @implementation
+public func nigh_manager_medium(
+    _ manager: OpaquePointer?, _ peer: nigh_peer_id, _ medium: UnsafeMutablePointer<nigh_medium>?
+) -> nigh_status {
+    withManager(manager) { manager throws(NighError) in
+        let medium = try required(medium, "the pointer to the medium")
+        medium.pointee = try manager.medium(of: PeerID(rawValue: peer)).number
+    }
+}

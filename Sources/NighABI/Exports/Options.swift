@@ -57,6 +57,24 @@ public func nigh_options_set_mediums(_ options: OpaquePointer?, _ mediums: nigh_
     }
 }
 
+@_cdecl("nigh_options_set_adapter") @implementation
+public func nigh_options_set_adapter(_ options: OpaquePointer?, _ adapter: UnsafePointer<CChar>?)
+    -> nigh_status
+{
+    change(options) { options throws(NighError) in
+        options.adapter = try optionalText(adapter, "the adapter")
+    }
+}
+
+@_cdecl("nigh_options_set_state_directory") @implementation
+public func nigh_options_set_state_directory(
+    _ options: OpaquePointer?, _ directory: UnsafePointer<CChar>?
+) -> nigh_status {
+    change(options) { options throws(NighError) in
+        options.stateDirectory = try optionalText(directory, "the state directory")
+    }
+}
+
 @_cdecl("nigh_options_set_keep_alive") @implementation
 public func nigh_options_set_keep_alive(
     _ options: OpaquePointer?, _ intervalMilliseconds: UInt32, _ timeoutMilliseconds: UInt32

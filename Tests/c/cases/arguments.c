@@ -11,6 +11,8 @@ static void refuse_options(nigh_options *options) {
     INVALID(nigh_options_set_port(options, 4000));
     INVALID(nigh_options_add_interface(options, "lo"));
     INVALID(nigh_options_set_mediums(options, NIGH_MEDIUM_LAN));
+    INVALID(nigh_options_set_adapter(options, "hci0"));
+    INVALID(nigh_options_set_state_directory(options, "state"));
     INVALID(nigh_options_set_keep_alive(options, 5000, 30000));
     INVALID(nigh_options_set_decision_timeout(options, 1000));
     INVALID(nigh_options_set_extensions(options, 0));

@@ -25,6 +25,7 @@ from typing import Any
 from ._errors import LibraryError
 
 SONAME = "libnigh.so.0"
+SIGNAL_UNKNOWN = 127
 
 
 class EventType(enum.IntEnum):
@@ -43,6 +44,8 @@ class EventType(enum.IntEnum):
     RECEIVED = 13
     READY = 14
     MEDIUM_ERROR = 15
+    PEER_UPDATED = 16
+    MEDIUM_CHANGED = 17
 
 
 class LogLevel(enum.IntEnum):
@@ -64,6 +67,8 @@ nigh_peer = _struct(
     name=c_char_p,
     info=c_void_p,
     info_len=c_size_t,
+    mediums=c_uint32,
+    signal_strength=c_int32,
 )
 
 EVENT_BODIES = {
@@ -110,6 +115,7 @@ EVENT_BODIES = {
     "medium_error": _struct(
         "nigh_medium_error_event", medium=c_uint32, status=c_int32, message=c_char_p
     ),
+    "medium_changed": _struct("nigh_medium_changed_event", medium=c_uint32),
 }
 
 # The header calls the union `as`, which Python reserves.
@@ -149,6 +155,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_options_set_port": (_status, _handle, c_uint16),
     "nigh_options_add_interface": (_status, _handle, c_char_p),
     "nigh_options_set_mediums": (_status, _handle, c_uint32),
+    "nigh_options_set_adapter": (_status, _handle, c_char_p),
+    "nigh_options_set_state_directory": (_status, _handle, c_char_p),
     "nigh_options_set_keep_alive": (_status, _handle, c_uint32, c_uint32),
     "nigh_options_set_decision_timeout": (_status, _handle, c_uint32),
     "nigh_options_set_extensions": (_status, _handle, c_int),
@@ -167,6 +175,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_manager_disconnect": (_status, _handle, _id),
     "nigh_manager_disconnect_all": (_status, _handle),
     "nigh_manager_connected_peers": (_status, _handle, *_peers, POINTER(c_size_t)),
+    "nigh_manager_medium": (_status, _handle, _id, POINTER(c_uint32)),
     "nigh_manager_send_bytes": (_status, _handle, *_peers, *_bytes, _ids),
     "nigh_manager_send_stream": (_status, _handle, *_peers, c_int, _ids),
     "nigh_manager_send_file": (_status, _handle, *_peers, c_char_p, c_char_p, c_char_p, _ids),

@@ -56,6 +56,16 @@ def path(value: PathName) -> bytes:
     return _without_nul(os.fsencode(value), "a path")
 
 
+def bluetooth_settings(
+    adapter: str | None, state_directory: PathName | None
+) -> list[tuple[object, ...]]:
+    """The options that every kind of manager has."""
+    return [
+        ("set_adapter", optional_string(adapter, "an adapter")),
+        ("set_state_directory", None if state_directory is None else path(state_directory)),
+    ]
+
+
 def descriptor(value: Descriptor) -> int:
     try:
         number = value if isinstance(value, int) else value.fileno()

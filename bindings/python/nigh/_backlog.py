@@ -12,6 +12,7 @@ from ._events import (
     PeerEvent,
     PeerFound,
     PeerLost,
+    PeerUpdated,
     Progress,
     Request,
 )
@@ -43,7 +44,7 @@ def _entry(event: Event) -> _Entry:
             return _Entry(event, size, event.peer, None)
         case Progress():
             return _Entry(event, size, None, (Progress, event.peer.id, event.payload))
-        case PeerFound() | Request():
+        case PeerFound() | PeerUpdated() | Request():
             return _Entry(event, size, None, (type(event), event.peer.id, 0))
     return _Entry(event, size, None, None)
 
@@ -51,8 +52,8 @@ def _entry(event: Event) -> _Entry:
 class Backlog:
     """A queue that knows its weight. The caller holds a lock.
 
-    Progress is merged. Past the limit, a stranger that comes and goes unseen
-    leaves no event, since nothing else could bound those.
+    Progress and updates are merged. Past the limit, a stranger that comes and goes
+    unseen leaves no event, since nothing else could bound those.
     """
 
     def __init__(self) -> None:
@@ -74,9 +75,14 @@ class Backlog:
         if self.size >= LIMIT_BYTES and isinstance(event, PeerLost | ConnectionFailed):
             coming = PeerFound if isinstance(event, PeerLost) else Request
             if (key := self._topics.get((coming, event.peer.id, 0))) is not None:
-                return self._remove(key, [])
+                self._remove(key, [])
+                if coming is PeerFound and (PeerUpdated, event.peer.id, 0) in self._topics:
+                    self._remove(self._topics[PeerUpdated, event.peer.id, 0], [])
+                return
+        if isinstance(event, PeerLost):  # A later update must not move ahead of this.
+            self._topics.pop((PeerUpdated, event.peer.id, 0), None)
         entry = _entry(event)
-        if isinstance(event, Progress) and entry.topic in self._topics:
+        if isinstance(event, Progress | PeerUpdated) and entry.topic in self._topics:
             self._entries[self._topics[entry.topic]] = entry
         else:
             self._add(entry)

@@ -14,11 +14,12 @@ class Event:
 
 @dataclass(frozen=True)
 class Advertising(Event):
-    """Peers can now find this side. It comes again if the endpoint ID has to change."""
+    """Peers can now find this side. One comes for each medium, and again after a change."""
 
     endpoint: str
     medium: Medium
-    port: int
+    port: int | None
+    """The TCP port, on the LAN."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class PeerEvent(Event):
 @dataclass(frozen=True)
 class PeerFound(PeerEvent):
     """A peer advertises the service."""
+
+
+@dataclass(frozen=True)
+class PeerUpdated(PeerEvent):
+    """A found peer's mediums or signal strength changed."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,13 @@ class Connected(PeerEvent):
 
     medium: Medium
     cipher: Cipher
+
+
+@dataclass(frozen=True)
+class MediumChanged(PeerEvent):
+    """A connection moved to another medium. Payloads under way carry on."""
+
+    medium: Medium
 
 
 @dataclass(frozen=True)

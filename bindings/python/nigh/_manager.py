@@ -46,6 +46,8 @@ class BaseManager:
         port: int = 0,
         interfaces: str | Iterable[str] | None = None,
         mediums: Medium | None = None,
+        adapter: str | None = None,
+        state_directory: PathName | None = None,
         keep_alive: tuple[float, float] | None = None,
         decision_timeout: float | None = None,
         extensions: bool = True,
@@ -58,7 +60,10 @@ class BaseManager:
             port: A fixed TCP port, which also admits peers from beyond the local links.
             interfaces: Patterns such as "wlan0", "en*" and "!docker*". The default is
                 NIGH_INTERFACES, or else all.
-            mediums: The default is NIGH_MEDIUMS, or else all.
+            mediums: The default is NIGH_MEDIUMS, or else all that the machine has.
+            adapter: The Bluetooth adapter, as "hci1" or by its address.
+            state_directory: Where Classic notes the adapter's name while it advertises, so
+                that the next start puts it back if this process is killed.
             keep_alive: The interval and the timeout, in seconds. The default is (5, 30).
             decision_timeout: Seconds for both sides to accept, and for an offer to get
                 its destination. The default is 120.
@@ -69,6 +74,7 @@ class BaseManager:
         service = _arguments.string(service_id, "a service ID")
         settings = list(_settings(port, interfaces, mediums, keep_alive, decision_timeout))
         settings.append(("set_extensions", bool(extensions)))
+        settings += _arguments.bluetooth_settings(adapter, state_directory)
         self._ledger = _Connections()
         self._dispatcher = Dispatcher(self)
         with self._dispatcher.starting(self._ledger) as context:
@@ -144,6 +150,12 @@ class BaseManager:
         with self._calling():
             ids = self._native.connected_peers()
         return [peer for peer in map(self._ledger.connected.get, ids) if peer]
+
+    def medium(self, peer: Peer) -> Medium | None:
+        """What carries the connection to `peer`, or None if there is none."""
+        with contextlib.suppress(NotConnectedError), self._calling():
+            return self._native.medium(_peer_id(peer))
+        return None
 
     def receive_into_directory(
         self, offer: Offer | int, directory: PathName, name: str | None = None

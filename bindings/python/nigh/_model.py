@@ -59,6 +59,13 @@ class Medium(enum.IntFlag):
     """What carries a connection. Combine several with ``|``."""
 
     LAN = 1
+    """mDNS and TCP."""
+    BLE = 2
+    """Bluetooth LE over L2CAP. Choosing it also allows `BLE_GATT`."""
+    BLE_GATT = 4
+    """Bluetooth LE without L2CAP: the data goes over GATT."""
+    CLASSIC = 8
+    """Bluetooth Classic. It advertises only when named, since that renames the adapter."""
 
 
 class Cipher(_OpenEnum):
@@ -101,7 +108,7 @@ class Reason(_OpenEnum):
 
 @dataclass(frozen=True)
 class Peer:
-    """Another device. Two are equal if their ids are; the rest is the peer's own claim."""
+    """Another device. Two are equal if their ids are. Its endpoint and info are its own claim."""
 
     id: int
     endpoint: str = field(default="", compare=False)
@@ -110,3 +117,7 @@ class Peer:
     """``info`` as printable text."""
     info: bytes = field(default=b"", compare=False)
     """The context bytes of its advertisement or request."""
+    mediums: Medium = field(default=Medium(0), compare=False)
+    """Where discovery hears it. Known only in `PeerFound` and `PeerUpdated`."""
+    signal_strength: int | None = field(default=None, compare=False)
+    """In dBm, if Bluetooth hears it. Known only in `PeerFound` and `PeerUpdated`."""

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import byref, c_size_t, c_uint64, c_void_p, create_string_buffer, string_at
+from ctypes import byref, c_size_t, c_uint32, c_uint64, c_void_p, create_string_buffer, string_at
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ def _copy(event: Any) -> _events.Event | None:
     match event.type:
         case EventType.ADVERTISING:
             body = event.as_.advertising
-            return _events.Advertising(_text(body.endpoint), Medium(body.medium), body.port)
+            return _events.Advertising(_text(body.endpoint), Medium(body.medium), body.port or None)
         case EventType.MEDIUM_ERROR:
             body = event.as_.medium_error
             return _events.MediumError(
@@ -61,9 +61,15 @@ def _copy(event: Any) -> _events.Event | None:
             )
     if not event.peer:
         return None
-    peer = event.peer[0]
-    info = string_at(peer.info, peer.info_len)
-    return _copy_about(Peer(peer.id, _text(peer.endpoint), _text(peer.name), info), event)
+    return _copy_about(_copy_peer(event.peer[0]), event)
+
+
+def _copy_peer(peer: Any) -> Peer:
+    claims = peer.id, _text(peer.endpoint), _text(peer.name), string_at(peer.info, peer.info_len)
+    if not peer.mediums:
+        return Peer(*claims)
+    is_measured = peer.signal_strength != _abi.SIGNAL_UNKNOWN
+    return Peer(*claims, Medium(peer.mediums), peer.signal_strength if is_measured else None)
 
 
 def _copy_about(peer: Peer, event: Any) -> _events.PeerEvent | None:
@@ -103,6 +109,10 @@ def _copy_about(peer: Peer, event: Any) -> _events.PeerEvent | None:
             return _events.Ready(peer)
         case EventType.PEER_FOUND:
             return _events.PeerFound(peer)
+        case EventType.PEER_UPDATED:
+            return _events.PeerUpdated(peer)
+        case EventType.MEDIUM_CHANGED:
+            return _events.MediumChanged(peer, Medium(event.as_.medium_changed.medium))
         case EventType.PEER_LOST:
             return _events.PeerLost(peer)
         case EventType.REQUEST:
@@ -214,6 +224,11 @@ class Manager:
 
     def send(self, name: str, peers: Sequence[int], *arguments: object) -> int:
         return self.call_for_id(name, (c_uint64 * len(peers))(*peers), len(peers), *arguments)
+
+    def medium(self, peer: int) -> Medium:
+        medium = c_uint32()
+        self.call("medium", peer, byref(medium))
+        return Medium(medium.value)
 
     def connected_peers(self) -> list[int]:
         count = c_size_t()

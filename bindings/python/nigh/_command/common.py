@@ -4,26 +4,48 @@ import asyncio
 import contextlib
 import functools
 import operator
+import os
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
 import nigh
 
+from .mediums import BluetoothWatch
 from .options import Options
 
 T = TypeVar("T")
 
 
-def open_manager(options: Options) -> nigh.AsyncConnectionManager:
-    return nigh.AsyncConnectionManager(
-        options.service,
-        options.strategy,
-        port=options.port,
-        interfaces=options.interfaces,
-        mediums=functools.reduce(operator.or_, options.mediums) if options.mediums else None,
-        decision_timeout=options.timeout,
-        extensions=options.extensions,
-    )
+class Manager(nigh.AsyncConnectionManager):
+    """A manager as the flags describe it."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(
+            options.service,
+            options.strategy,
+            port=options.port,
+            interfaces=options.interfaces,
+            mediums=functools.reduce(operator.or_, options.mediums) if options.mediums else None,
+            adapter=options.adapter,
+            state_directory=_state_directory(),
+            decision_timeout=options.timeout,
+            extensions=options.extensions,
+        )
+        self._bluetooth = BluetoothWatch(options)
+
+    async def next_event(self, deadline: float | None) -> nigh.Event | None:
+        """As the function, but it raises if no chosen medium can be used."""
+        if event := await next_event(self, deadline):
+            self._bluetooth.observe(event)
+        return event
+
+
+def _state_directory() -> str | None:
+    """By the XDG rules, which ignore a relative path. The library takes only UTF-8."""
+    for base in (os.environ.get("XDG_STATE_HOME", ""), os.path.expanduser("~/.local/state")):
+        if os.path.isabs(base) and base.encode(errors="replace") == os.fsencode(base):
+            return os.path.join(base, "nigh")
+    return None
 
 
 def deadline_after(seconds: float | None) -> float | None:

@@ -23,6 +23,7 @@ class Options(argparse.Namespace):
     strategy: nigh.Strategy
     interfaces: list[str] | None
     mediums: list[nigh.Medium] | None
+    adapter: str | None
     extensions: bool
     timeout: float | None
     json: bool
@@ -133,7 +134,10 @@ def _add_network(verb: argparse.ArgumentParser, timeout_help: str) -> None:
         action="append",
         type=_choice({spelling(medium): medium for medium in nigh.Medium}),
         metavar="MEDIUM",
-        help="use only this medium: lan (repeatable)",
+        help="use only this medium: lan, ble, ble-gatt or classic (repeatable)",
+    )
+    verb.add_argument(
+        "--adapter", metavar="hciN", help="use this Bluetooth adapter, by name or address"
     )
     verb.add_argument(
         "--no-extensions",

@@ -6,9 +6,10 @@ import posixpath
 
 import nigh
 
-from .common import deadline_after, first_of, next_event, open_manager
+from .common import Manager, deadline_after, first_of
 from .exits import Exit, Failure
 from .keyboard import Keyboard
+from .mediums import uses_lan
 from .options import Options
 from .report import Report
 from .verifier import Verifier
@@ -16,10 +17,10 @@ from .verifier import Verifier
 
 async def receive(options: Options, report: Report) -> Exit:
     directory = _prepare(options.dir)
-    async with open_manager(options) as manager:
+    async with Manager(options) as manager:
         manager.start_advertising(options.name)
         report.note(f"Receiving into {directory}. Ctrl-C stops.")
-        if not options.port:
+        if uses_lan(options) and not options.port:
             report.note("The port changes with each run, unless --port fixes it.")
         verifier = Verifier(manager, report, None if options.yes else Keyboard(0))
         receiver = _Receiver(manager, options, report, verifier, directory)
@@ -41,7 +42,7 @@ def _prepare(path: str) -> str:
 class _Receiver:
     def __init__(
         self,
-        manager: nigh.AsyncConnectionManager,
+        manager: Manager,
         options: Options,
         report: Report,
         verifier: Verifier,
@@ -61,7 +62,7 @@ class _Receiver:
     async def run(self) -> Exit:
         timeout = self._options.timeout
         deadline = deadline_after(timeout)
-        while event := await next_event(self._manager, None if self._callers else deadline):
+        while event := await self._manager.next_event(None if self._callers else deadline):
             self._handle(event)
             if isinstance(event, nigh.Disconnected):
                 if self._options.once and event.peer == self._first:

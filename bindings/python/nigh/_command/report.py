@@ -7,6 +7,7 @@ from typing import Protocol
 
 import nigh
 
+from .mediums import members
 from .options import spelling
 from .text import printable
 
@@ -69,6 +70,8 @@ class JSONReport:
 
 def _describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | None:
     match event:
+        case nigh.Advertising(endpoint=endpoint, medium=medium, port=None):
+            return "advertising", {"endpoint": endpoint, "medium": spelling(medium)}
         case nigh.Advertising(endpoint=endpoint, medium=medium, port=port):
             return "advertising", {
                 "endpoint": endpoint,
@@ -76,8 +79,13 @@ def _describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | 
                 "port": port,
                 "firewall": [f"{MDNS_PORT}/udp", f"{port}/tcp"],
             }
-        case nigh.PeerFound():
-            return "found", {}
+        case nigh.PeerFound(peer=peer) | nigh.PeerUpdated(peer=peer):
+            return "found" if isinstance(event, nigh.PeerFound) else "updated", {
+                "mediums": [spelling(medium) for medium in members(peer.mediums)],
+                "signal_strength": peer.signal_strength,
+            }
+        case nigh.MediumChanged(medium=medium):
+            return "medium", {"medium": spelling(medium)}
         case nigh.PeerLost():
             return "lost", {}
         case nigh.Verify():

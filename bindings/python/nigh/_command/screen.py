@@ -16,11 +16,13 @@ from rich.text import Text
 import nigh
 
 from .digits import large
-from .options import spelling
+from .mediums import titles
 from .report import MDNS_PORT
 from .text import printable, title
 
 _REFRESH_SECONDS = 0.1
+# A signal wavers by several decibels while nothing moves.
+_NOTABLE_DECIBELS = 10
 _CLEAR_LINE = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
 
 
@@ -94,20 +96,29 @@ class Screen:
         self._err = self._out if shared else _Console(soft_wrap=True, stderr=True)
         self._bars = _Bars(self._out)
         self._question: str | None = None
+        self._last_warning = ""
+        self._shown: dict[int, nigh.Peer] = {}
 
     def event(self, event: nigh.Event, label: str = "") -> None:
         match event:
+            case nigh.Advertising(endpoint=endpoint, medium=medium, port=None):
+                self._say(f"Visible as endpoint {endpoint}, over {titles(medium)}.")
             case nigh.Advertising(endpoint=endpoint, port=port):
                 self._say(f"Visible as endpoint {endpoint}, on port {port}.")
                 self._say(f"In a firewall, allow UDP {MDNS_PORT} and TCP {port}.", "dim")
             case nigh.PeerFound(peer=peer):
-                self._say(f"Found {title(peer)}")
+                self._show_peer("Found", peer)
+            case nigh.PeerUpdated(peer=peer) if _is_news(peer, self._shown.get(peer.id, peer)):
+                self._show_peer("Hearing", peer, "dim")
             case nigh.PeerLost(peer=peer):
+                self._shown.pop(peer.id, None)
                 self._say(f"Lost {title(peer)}", "dim")
             case nigh.Verify():
                 self._show_code(event)
             case nigh.Connected(peer=peer, medium=medium):
-                self._say(f"Connected to {title(peer)} over {spelling(medium).upper()}.", "green")
+                self._say(f"Connected to {title(peer)} over {titles(medium)}.", "green")
+            case nigh.MediumChanged(peer=peer, medium=medium):
+                self._say(f"The connection to {title(peer)} moved to {titles(medium)}.", "green")
             case nigh.ConnectionFailed(peer=peer, message=message):
                 self.failure(f"not connected to {title(peer)}: {message}")
             case nigh.Disconnected(peer=peer, reason=nigh.Reason.CLOSED | nigh.Reason.LEFT):
@@ -124,9 +135,11 @@ class Screen:
                 self._show_result(event, label)
 
     def failure(self, message: str) -> None:
+        message = message.removesuffix(f": {self._last_warning}")  # The log has said why.
         self._print(self._err, _line(f"nigh: {message}", "red"))
 
     def warning(self, message: str) -> None:
+        self._last_warning = message
         self._print(self._err, _line(f"nigh: {message}", "yellow"))
 
     def note(self, message: str) -> None:
@@ -141,6 +154,12 @@ class Screen:
 
     def close(self) -> None:
         self.prompt(None)
+
+    def _show_peer(self, verb: str, peer: nigh.Peer, style: str = "") -> None:
+        self._shown[peer.id] = peer
+        where = f" on {titles(peer.mediums)}" if peer.mediums else ""
+        signal = "" if peer.signal_strength is None else f", {peer.signal_strength} dBm"
+        self._say(f"{verb} {title(peer)}{where}{signal}", style)
 
     def _show_code(self, event: nigh.Verify) -> None:
         self._say("")
@@ -186,6 +205,14 @@ class Screen:
     def _erase_question(self) -> None:
         if self._question is not None and self._out.is_interactive:
             self._out.control(_CLEAR_LINE)
+
+
+def _is_news(peer: nigh.Peer, shown: nigh.Peer) -> bool:
+    if peer.mediums != shown.mediums:
+        return True
+    if peer.signal_strength is None or shown.signal_strength is None:
+        return peer.signal_strength is not None
+    return abs(peer.signal_strength - shown.signal_strength) >= _NOTABLE_DECIBELS
 
 
 def _line(message: str, style: str) -> Text:

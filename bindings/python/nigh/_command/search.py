@@ -4,7 +4,7 @@ from typing import NoReturn
 
 import nigh
 
-from .common import deadline_after, first_of, next_event
+from .common import Manager, deadline_after, first_of
 from .exits import Exit, Failure
 from .keyboard import Keyboard
 from .report import MDNS_PORT, Report
@@ -16,16 +16,14 @@ _NAMESAKE_SECONDS = 0.5
 
 def nobody_found(what: str) -> Failure:
     return Failure(
-        f"{what}. Check that the receiver uses the same --service and --strategy, is on this "
-        f"network, and that firewalls allow UDP {MDNS_PORT}.",
+        f"{what}. Check that the receiver uses the same --service and --strategy, and is in "
+        f"Bluetooth range or on this network, where firewalls must allow UDP {MDNS_PORT}.",
         Exit.NOBODY,
     )
 
 
 class Search:
-    def __init__(
-        self, manager: nigh.AsyncConnectionManager, report: Report, seconds: float
-    ) -> None:
+    def __init__(self, manager: Manager, report: Report, seconds: float) -> None:
         manager.start_discovery()
         self._manager = manager
         self._report = report
@@ -73,7 +71,7 @@ class Search:
                 self._numbers[number] = event.peer
                 self._report.note(f"  {number}  {title(event.peer)}")
                 self._report.prompt("Send to which number?")
-            else:
+            elif not isinstance(event, nigh.PeerUpdated):
                 self._report.event(event)
                 self._deadline = deadline_after(self._seconds)
         raise nobody_found("nobody was found")
@@ -99,7 +97,7 @@ class Search:
         self._report.event(event)
 
     async def _look(self, deadline: float | None) -> nigh.Event | None:
-        event = await next_event(self._manager, deadline)
+        event = await self._manager.next_event(deadline)
         if isinstance(event, nigh.PeerFound):
             self._present[event.peer.id] = event.peer
         elif isinstance(event, nigh.PeerLost):

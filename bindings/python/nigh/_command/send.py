@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import nigh
 
-from .common import first_of, open_manager
+from .common import Manager, first_of
 from .entries import EmptyFolder, File, Unsendable, entries
 from .exits import Exit, Failure
 from .keyboard import Keyboard
@@ -26,7 +26,7 @@ async def send(options: Options, report: Report) -> Exit:
     keyboard = None if options.yes else _keyboard(options)
     batch = _Batch(options, report)
     addresses = _resolve(*options.address) if options.address else []
-    async with open_manager(options) as manager:
+    async with Manager(options) as manager:
         if not addresses:
             await _request_found(manager, options, report, keyboard)
         verifier = Verifier(manager, report, keyboard)
@@ -72,7 +72,7 @@ def _resolve(host: str, port: int) -> list[str]:
 
 
 async def _request_found(
-    manager: nigh.AsyncConnectionManager,
+    manager: Manager,
     options: Options,
     report: Report,
     keyboard: Keyboard | None,
@@ -162,7 +162,7 @@ class _Batch:
                         self._status = Exit.FAILED
                 case nigh.Offer():
                     manager.cancel(event)
-                case nigh.Message():
+                case nigh.Message() | nigh.MediumChanged():
                     self._report.event(event)
                 case nigh.Disconnected(reason=reason):
                     self._report.event(event)
