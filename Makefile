@@ -24,7 +24,8 @@ SANITIZERS := thread address
 SOURCES := Package.swift include/nigh.h $(shell find Sources)
 LIBRARY_SOURCES := $(SOURCES) packaging/nigh.map scripts/build-library
 SWIFT_TEST_SOURCES := $(SOURCES) $(shell find Tests Examples -name '*.swift')
-SHELL_SCRIPTS := .ci/run Benchmarks/run Tests/isolate $(wildcard scripts/*)
+SHELL_SCRIPTS := .ci/run Benchmarks/run Tests/isolate $(wildcard scripts/*) \
+	$(addprefix Tests/rig/,guest-init pytest run-in-vm)
 
 VENV := build/venv
 DEMO_VENV := build/demo-venv

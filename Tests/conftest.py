@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BINDINGS, LIBRARY, Installation, Network, Processes
+from support import BINDINGS, IN_RIG, LIBRARY, Installation, Network, Processes
 
 TIMEOUT_S = 120
 LONG_TIMEOUT_S = 1800
@@ -23,12 +23,14 @@ for narrowing in ("NIGH_INTERFACES", "NIGH_MEDIUMS"):
 
 
 def pytest_configure(config):
-    if os.environ.get("NIGH_TEST_NAMESPACE") != os.readlink("/proc/self/ns/net"):
+    is_isolated = os.environ.get("NIGH_TEST_NAMESPACE") == os.readlink("/proc/self/ns/net")
+    if not is_isolated and not IN_RIG:
         raise pytest.UsageError(
             "these tests multicast and change links, so they need a network of their own: "
             "run `make test`, or `Tests/isolate build/venv/bin/pytest ...`"
         )
     config.addinivalue_line("markers", "long: too slow for `make test`; select with `-m long`")
+    config.addinivalue_line("markers", "bluez(version): collected only for that version's rig")
     if not config.option.markexpr:
         config.option.markexpr = "not long"
 

@@ -2,13 +2,14 @@
 
 from .installation import Installation
 from .network import Host, Network
-from .paths import BINDINGS, BUILD, LIBRARY, ROOT, SWIFT_PRODUCTS
+from .paths import BINDINGS, BUILD, IN_RIG, LIBRARY, ROOT, SWIFT_PRODUCTS
 from .process import Process, Processes, run
 from .waiting import PATIENCE_S, wait_until
 
 __all__ = [
     "BINDINGS",
     "BUILD",
+    "IN_RIG",
     "LIBRARY",
     "PATIENCE_S",
     "ROOT",

@@ -1,0 +1,74 @@
+"""Which tests run where, and the fixtures of those that run in the rig."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import IN_RIG, LIBRARY, ROOT, run
+from support.bluetooth import Rig
+
+HERE = Path(__file__).parent
+ON_THE_HOST = HERE / "fake_bus"
+# Tests/rig/pytest sets it, also while it collects on the host.
+VERSION = os.environ.get("RIG_BLUEZ")
+
+
+def pytest_ignore_collect(collection_path):
+    if collection_path.parent == HERE and (collection_path == ON_THE_HOST) == bool(VERSION):
+        return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_for_another_version(item):
+        marker = item.get_closest_marker("bluez")
+        return marker and VERSION not in marker.args
+
+    others = list(filter(is_for_another_version, items))
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
+
+
+def pytest_collection_finish():
+    if IN_RIG:
+        gc.freeze()
+        gc.enable()
+
+
+def open_rig():
+    if not IN_RIG:
+        pytest.exit("these tests switch adapters and daemons: run Tests/rig/pytest", returncode=4)
+    return Rig()
+
+
+@pytest.fixture
+def rig():
+    """The adapters, the daemon and independent centrals. All is put back after the test."""
+    with open_rig() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def shared_rig():
+    """As `rig`, but put back after the module, whose tests can then share a connection."""
+    with open_rig() as opened:
+        yield opened
+
+
+@pytest.fixture(autouse=True)
+def _rig_outlasts_other_fixtures(request):
+    if ON_THE_HOST not in request.path.parents and "shared_rig" not in request.fixturenames:
+        request.getfixturevalue("rig")
+
+
+@pytest.fixture(scope="session")
+def unprivileged():
+    """The words that run a command as the user nobody, with no capability."""
+    # The VM's changes to files end with it.
+    needed = (ROOT, LIBRARY.resolve().parent, Path(sys.prefix).resolve(), Path(sys.base_prefix))
+    folders = {folder for path in needed for folder in (path, *path.parents)}
+    run("chmod", "o+rx", *filter(Path.exists, folders))
+    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "env", "HOME=/run"]

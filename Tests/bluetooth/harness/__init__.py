@@ -1,0 +1,1 @@
+"""The rig and its fixtures, checked without nigh."""

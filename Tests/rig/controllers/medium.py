@@ -1,0 +1,101 @@
+"""What all controllers share: time, the table of commands, and links."""
+
+import heapq
+import itertools
+import os
+import time
+from struct import pack
+
+PROCEDURE = 0.05  # seconds for an exchange between two link layers
+
+controllers, handlers, timers, sequence = [], {}, [], itertools.count()
+
+
+class Refused(Exception):
+    """Carries the status with which a command fails."""
+
+
+def later(seconds, function, *arguments):
+    heapq.heappush(timers, (time.monotonic() + seconds, next(sequence), function, arguments))
+
+
+def command(opcode):
+    """The handler's result follows the status in Command Complete."""
+    return lambda function: handlers.setdefault(opcode, (function, True))
+
+
+def procedure(opcode):
+    """The host gets Command Status now and the outcome in later events."""
+    return lambda function: handlers.setdefault(opcode, (function, False))
+
+
+class Link:
+    """One controller's end of a connection. Each end has its own handle."""
+
+    def __init__(self, owner, le):
+        self.owner, self.le, self.peer = owner, le, None
+        self.handle = next(h for h in itertools.count(1) if h not in owner.links)
+        self.id = pack("<H", self.handle)
+        self.key = self.capability = None
+        self.encrypted = self.confirmed = self.authenticating = False
+        owner.links[self.handle] = self
+
+    @staticmethod
+    def between(first, second, le):
+        near, far = Link(first, le), Link(second, le)
+        near.peer, far.peer = far, near
+        return near, far
+
+    @property
+    def ends(self):
+        return self, self.peer
+
+    @property
+    def remote(self):
+        return self.peer.owner.address
+
+    @property
+    def is_open(self):
+        return self.owner.links.get(self.handle) is self
+
+    def credit(self):
+        if self.is_open:
+            self.owner.completed[self.handle] = self.owner.completed.get(self.handle, 0) + 1
+
+    def tell(self, code, payload):
+        """Sends an event after a procedure's delay, unless the link has gone by then."""
+        later(PROCEDURE, lambda: self.is_open and self.owner.event(code, payload))
+
+    def close(self, reason):
+        if self.is_open:
+            del self.owner.links[self.handle]
+            self.owner.completed.pop(self.handle, None)
+            self.owner.event(0x05, b"\0" + self.id + bytes([reason]))
+
+    def encrypt(self):
+        for end in self.ends:
+            end.tell(
+                *(
+                    (0x30, b"\0" + end.id)
+                    if end.encrypted and end.le
+                    else (0x08, b"\0" + end.id + b"\1")
+                )
+            )
+            end.encrypted = True
+
+    def end_authentication(self, status):
+        for end in self.ends:
+            if end.authenticating:
+                end.tell(0x06, bytes([status]) + end.id)
+            end.key = end.capability = None
+            end.authenticating = end.confirmed = False
+
+    def end_pairing(self, status):
+        # Capability 1 is to display and confirm.
+        verified = all(end.capability and end.capability[0] == 1 for end in self.ends)
+        key = os.urandom(16) + (b"\5" if verified else b"\4")
+        for end in self.ends:
+            end.tell(0x36, bytes([status]) + end.remote)
+            if status == 0:
+                end.tell(0x18, end.remote + key)
+        self.end_authentication(status)
