@@ -31,7 +31,7 @@ VENV := build/venv
 DEMO_VENV := build/demo-venv
 
 .PHONY: lib install uninstall demo venv test test-long test-builds lint clean
-.PHONY: demo-tools test-tools deb-tools root-tools
+.PHONY: demo-tools test-tools deb-tools root-tools rig-tools rig
 .DELETE_ON_ERROR:
 # SwiftPM uses every core by itself, and packages must be there before a build starts.
 .NOTPARALLEL:
@@ -88,8 +88,12 @@ lint: test-tools venv
 clean:
 	rm -rf .build build dist
 
-demo-tools test-tools deb-tools root-tools: %-tools:
+demo-tools test-tools deb-tools root-tools rig-tools: %-tools:
 	@PYTHON="$(PYTHON)" scripts/install-packages $*
+
+# The tests have no network, so the Bluetooth rig fetches its kernel and daemons first.
+rig: rig-tools
+	@Tests/rig/run-in-vm --prepare
 
 venv: $(VENV)/installed
 
