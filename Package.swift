@@ -14,6 +14,7 @@ let package = Package(
         .target(name: "CNet"),
         .target(name: "CNigh"),
         .target(name: "CDBus"),
+        .target(name: "CBluetooth"),
         .systemLibrary(name: "CCrypto", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"])]),
 
         // These open no socket or file and read no clock.
@@ -29,7 +30,7 @@ let package = Package(
         .target(name: "NighStorage", dependencies: ["NighSystem"]),
         .target(name: "NighLAN", dependencies: ["NighMDNS", "NighSystem", "CNet"]),
         .target(name: "NighDBus", dependencies: ["NighSystem", "CDBus"]),
-        .target(name: "NighBlueZ", dependencies: ["NighDBus"]),
+        .target(name: "NighBlueZ", dependencies: ["NighDBus", "CBluetooth", "CNet"]),
         .target(name: "NighPeripheral", dependencies: ["NighGATT", "NighBlueZ", "NighStorage"]),
         .target(name: "NighBLE", dependencies: ["NighRadio", "NighPeripheral"]),
         .target(name: "NighClassic", dependencies: ["NighRadio", "NighBlueZ", "NighStorage"]),

@@ -100,7 +100,10 @@ package final class Bus {
         } catch {
             scheduler.soon { call.finish(.failure(error)) }
         }
-        return Registration { call.completion = nil }
+        return Registration { [weak self] in
+            guard call.completion.take() != nil, self?.idleWaiters.isEmpty == false else { return }
+            self?.scheduler.soon { self?.wakeWaiters() }
+        }
     }
 
     /// Calls the bus itself.
@@ -130,7 +133,7 @@ package final class Bus {
         return drainWaiters.add(task)
     }
 
-    /// Runs `task` once, when besides that no call waits for its answer.
+    /// Runs `task` once, when besides that no completion waits for an answer.
     package func whenIdle(_ task: @escaping () -> Void) -> Registration {
         scheduler.soon { [weak self] in self?.wakeWaiters() }
         return idleWaiters.add(task)
@@ -242,12 +245,13 @@ package final class Bus {
 
     private func finish(_ serial: UInt32, _ result: Result<[BusValue], BusError>) {
         calls.removeValue(forKey: serial)?.finish(result)
-        if calls.isEmpty, !idleWaiters.isEmpty { wakeWaiters() }
+        if !idleWaiters.isEmpty { wakeWaiters() }
     }
 
     private func wakeWaiters() {
         if !drainWaiters.isEmpty, outgoingBytes == 0 { drainWaiters.tellOnce(()) }
-        if !idleWaiters.isEmpty, calls.isEmpty, outgoingBytes == 0 { idleWaiters.tellOnce(()) }
+        guard !idleWaiters.isEmpty, outgoingBytes == 0 else { return }
+        if calls.values.allSatisfy({ $0.completion == nil }) { idleWaiters.tellOnce(()) }
     }
 }
 

@@ -1,0 +1,88 @@
+#include <endian.h>
+#include <string.h>
+
+#include "cbluetooth.h"
+#include "kernel.h"
+
+union address {
+    struct sockaddr any;
+    struct cbt_sockaddr_l2 l2cap;
+    struct cbt_sockaddr_rc rfcomm;
+};
+
+static socklen_t encode(int protocol, cbt_endpoint endpoint, union address *out) {
+    memset(out, 0, sizeof *out);
+    out->any.sa_family = CBT_FAMILY;
+    if (protocol == CBT_RFCOMM) {
+        memcpy(out->rfcomm.address, endpoint.address, sizeof endpoint.address);
+        out->rfcomm.channel = (uint8_t)endpoint.port;
+        return sizeof out->rfcomm;
+    }
+    memcpy(out->l2cap.address, endpoint.address, sizeof endpoint.address);
+    out->l2cap.psm = htole16(endpoint.port);
+    out->l2cap.type = endpoint.type;
+    return sizeof out->l2cap;
+}
+
+static int decode(int fd, int protocol, int (*get)(int, struct sockaddr *, socklen_t *),
+                  cbt_endpoint *out) {
+    union address address;
+    socklen_t length = sizeof address;
+    memset(&address, 0, sizeof address);
+    if (get(fd, &address.any, &length) != 0)
+        return -1;
+    int is_rfcomm = protocol == CBT_RFCOMM;
+    memcpy(out->address, is_rfcomm ? address.rfcomm.address : address.l2cap.address,
+           sizeof out->address);
+    out->type = is_rfcomm ? CBT_CLASSIC : address.l2cap.type;
+    out->port = is_rfcomm ? address.rfcomm.channel : le16toh(address.l2cap.psm);
+    return 0;
+}
+
+int cbt_bind(int fd, int protocol, cbt_endpoint local) {
+    union address address;
+    socklen_t length = encode(protocol, local, &address);
+    return bind(fd, &address.any, length);
+}
+
+int cbt_connect(int fd, int protocol, cbt_endpoint remote) {
+    union address address;
+    socklen_t length = encode(protocol, remote, &address);
+    return connect(fd, &address.any, length);
+}
+
+int cbt_local_endpoint(int fd, int protocol, cbt_endpoint *local) {
+    return decode(fd, protocol, getsockname, local);
+}
+
+int cbt_remote_endpoint(int fd, int protocol, cbt_endpoint *remote) {
+    return decode(fd, protocol, getpeername, remote);
+}
+
+int cbt_send_space(int fd) {
+    /* For other families this request gives the bytes in use. */
+    int space;
+    return ioctl(fd, TIOCOUTQ, &space) == 0 ? space : -1;
+}
+
+int cbt_hci_attach(int fd, uint16_t adapter) {
+    struct cbt_sockaddr_hci address = {.family = CBT_FAMILY, .adapter = adapter};
+    struct cbt_hci_filter filter = {
+        .types = 1u << CBT_EVENT_PACKET,
+        .events = {1u << CBT_COMMAND_STATUS, 1u << (CBT_LE_EVENT - 32)},
+    };
+    if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0)
+        return -1;
+    return setsockopt(fd, CBT_SOL_HCI, CBT_HCI_FILTER, &filter, sizeof filter);
+}
+
+int cbt_hci_le_handle(int fd, cbt_endpoint peer) {
+    struct cbt_link_request request = {.type = CBT_LE_LINK};
+    memcpy(request.address, peer.address, sizeof peer.address);
+    return ioctl(fd, CBT_GET_LINK_INFO, &request) == 0 ? request.link.handle : -1;
+}
+
+int64_t cbt_hci_sent_bytes(int fd, uint16_t adapter) {
+    struct cbt_adapter_info info = {.adapter = adapter};
+    return ioctl(fd, CBT_GET_ADAPTER_INFO, &info) == 0 ? (int64_t)info.sent_bytes : -1;
+}
