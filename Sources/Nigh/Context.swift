@@ -31,11 +31,11 @@ public final class Context: Sendable {
     public init(delivery: Delivery = .thread) throws(NighError) {
         do {
             dispatcher = try Dispatcher()
-            engine = try Engine()
+            logRouter = LogRouter(dispatcher: dispatcher)
+            engine = try Engine(log: logRouter.log)
         } catch {
             throw error.explaining("cannot create a context", otherwise: .exhausted)
         }
-        logRouter = LogRouter(dispatcher: dispatcher)
         switch delivery {
         case .thread: try startDispatchThread()
         case .executor(let executor): try dispatcher.startThread(executor: executor)

@@ -21,7 +21,7 @@ package struct AdvertisingRoom {
     package init() {}
 
     /// Throws if `wanted` has content and none of it fits.
-    package func fit(_ wanted: Advertisement) throws(NighError) -> AdvertisingReport {
+    package func fit(_ wanted: AdvertisementData) throws(NighError) -> AdvertisingReport {
         var report = pack(wanted, isExtended: false)
         if !report.adjustments.isEmpty, wanted.allowsExtended, extendedLength != nil {
             var extended = pack(wanted, isExtended: true)
@@ -45,7 +45,7 @@ package struct AdvertisingRoom {
         return report
     }
 
-    private func pack(_ wanted: Advertisement, isExtended: Bool) -> AdvertisingReport {
+    private func pack(_ wanted: AdvertisementData, isExtended: Bool) -> AdvertisingReport {
         var report = AdvertisingReport(advertisement: wanted, isExtended: isExtended)
         var free = isExtended ? extendedLength ?? 0 : Self.legacyLength
         if hasFlags, wanted.isConnectable { free -= Self.flagsLength }
@@ -110,7 +110,7 @@ package struct AdvertisingRoom {
                 : Adjustment(.localName, .shortened, nil, nil, "to \(kept.quoted) \(cause)"))
     }
 
-    private func advice(for wanted: Advertisement) -> String {
+    private func advice(for wanted: AdvertisementData) -> String {
         switch (wanted.allowsExtended, extendedLength) {
         case (true, nil): "; extended advertising needs BlueZ 5.69 and a Bluetooth 5 adapter"
         case (false, .some): "; allow extended advertising, or advertise less"

@@ -79,7 +79,7 @@ private struct Writer {
         }
     }
 
-    mutating func advertisement(_ advertisement: Advertisement) {
+    mutating func advertisement(_ advertisement: AdvertisementData) {
         optional(advertisement.localName) { $0.data(Array($1.utf8)) }
         list(advertisement.serviceUUIDs) { $0.bytes += $1.bytes }
         list(advertisement.serviceData.sorted { $0.key < $1.key }) { out, entry in
@@ -157,8 +157,8 @@ extension ByteReader {
             descriptors: descriptors)
     }
 
-    fileprivate mutating func advertisement() throws(WireError) -> Advertisement {
-        var result = Advertisement()
+    fileprivate mutating func advertisement() throws(WireError) -> AdvertisementData {
+        var result = AdvertisementData()
         result.localName = try optionalData().map { String(decoding: $0, as: UTF8.self) }
         result.serviceUUIDs = try list { reader throws(WireError) in try reader.uuid() }
         _ = try list { reader throws(WireError) in

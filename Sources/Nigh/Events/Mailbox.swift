@@ -1,4 +1,5 @@
 import NighCore
+import NighPeripheral
 
 /// The application's code for one object's events.
 package struct Handler<Event> {
@@ -65,6 +66,7 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
 
     // It is called through a protocol, which would leave it generic, and several times slower.
     @_specialize(where Event == ConnectionEvent)
+    @_specialize(where Event == PeripheralEvent)
     func deliverNext() {
         let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
         guard let event = event.map(onDeparture) else { return }

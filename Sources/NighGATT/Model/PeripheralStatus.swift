@@ -43,9 +43,9 @@ public struct PeripheralStatus: Sendable, Equatable {
 public struct RestoredState: Sendable {
     /// In the order in which they were added.
     public let services: [GATTService]
-    public let advertisement: Advertisement?
+    public let advertisement: AdvertisementData?
 
-    package init(services: [GATTService], advertisement: Advertisement?) {
+    package init(services: [GATTService], advertisement: AdvertisementData?) {
         self.services = services
         self.advertisement = advertisement
     }

@@ -2,7 +2,7 @@ import NighCore
 
 /// What to advertise. If it does not all fit, the service UUIDs go first, in order, then the
 /// service data and then the manufacturer data. The name has room of its own.
-public struct Advertisement: Sendable, Equatable {
+public struct AdvertisementData: Sendable, Equatable {
     public var localName: String?
     public var serviceUUIDs: [BluetoothUUID]
     public var serviceData: [BluetoothUUID: [UInt8]]
@@ -63,7 +63,7 @@ public struct AdvertisingReport: Sendable, Equatable {
         public let message: String
     }
 
-    public internal(set) var advertisement: Advertisement
+    public internal(set) var advertisement: AdvertisementData
     public let isExtended: Bool
     /// Empty if everything fitted.
     public internal(set) var adjustments: [Adjustment] = []

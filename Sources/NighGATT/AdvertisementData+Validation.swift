@@ -1,6 +1,6 @@
 import NighCore
 
-extension Advertisement {
+extension AdvertisementData {
     /// Throws for what no adapter could send, naming the field. Mere length is left to fitting.
     package func validate() throws(NighError) {
         func require(_ holds: Bool, _ code: NighError.Code, _ problem: @autoclosure () -> String)

@@ -1,0 +1,54 @@
+import NighCore
+
+/// Estimates how much waits inside bluetoothd, which takes updates as fast as they come and queues
+/// them without limit. It compares what was handed over with what the adapter has sent.
+package final class RadioBacklog {
+    /// An adapter's running totals, which wrap.
+    package typealias Traffic = (bytes: UInt32, packets: UInt32)
+
+    /// About a second of a slow link, and many connection events of a fast one.
+    static let window = 16 << 10
+    /// The estimate errs high, so an adapter that is silent this long is taken to have sent it all.
+    static let silence: Duration = .milliseconds(500)
+    /// What the driver counts of each packet besides ATT: its type, and the ACL and L2CAP headers.
+    private static let packetOverhead = 9
+    private static let attHeader = 3
+
+    private let scheduler: Scheduler
+    private let traffic: () -> Traffic?
+    private var waiting = 0
+    private var last: Traffic?
+    private var lastProgress: Instant
+
+    /// Where `traffic` gives nil, there is always room.
+    package init(scheduler: Scheduler, traffic: @escaping () -> Traffic?) {
+        self.scheduler = scheduler
+        self.traffic = traffic
+        lastProgress = scheduler.now
+    }
+
+    func add(length: Int) {
+        if waiting == 0 { last = traffic() }
+        waiting += length + Self.attHeader
+        if waiting >= Self.window { lastProgress = scheduler.now }
+    }
+
+    func hasRoom() -> Bool {
+        guard waiting >= Self.window else { return true }
+        // Some drivers keep no count.
+        guard let before = last, let now = traffic(), now.bytes != 0 else {
+            waiting = 0
+            return true
+        }
+        last = now
+        let packets = Int64(now.packets &- before.packets)
+        if packets > 0 {
+            let sent = Int64(now.bytes &- before.bytes) - packets * Int64(Self.packetOverhead)
+            waiting -= Int(sent.clamped(to: 0...Int64(waiting)))
+            lastProgress = scheduler.now
+        } else if scheduler.now - lastProgress >= Self.silence {
+            waiting = 0
+        }
+        return waiting < Self.window
+    }
+}
