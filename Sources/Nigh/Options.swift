@@ -1,7 +1,7 @@
+import NighBlueZ
 import NighCore
 import NighLAN
 import NighProtocol
-import NighSystem
 
 /// Settings for a manager.
 public struct Options: Sendable {
@@ -13,7 +13,7 @@ public struct Options: Sendable {
     /// else every interface is used.
     public var interfaces: [String] = []
     /// The mediums to use. With nil, NIGH_MEDIUMS applies, or else all that the machine has are
-    /// used, except that Classic only discovers: advertising there renames the adapter.
+    /// used, except that Classic only discovers, now and then: advertising there renames the adapter.
     public var mediums: Set<Medium>?
     /// The Bluetooth adapter, by name or address: "hci1". With nil, nigh chooses.
     public var adapter: String?
@@ -36,6 +36,11 @@ public struct Options: Sendable {
     package func validate() throws(NighError) {
         _ = try nodeSettings()
         _ = try InterfaceFilter(patterns: interfaces)
+        _ = try AdapterChoice(adapter)
+        guard stateDirectory.map({ !$0.isEmpty && !$0.utf8.contains(0) }) ?? true else {
+            throw NighError(
+                .invalidArgument, "the state directory is empty or has a NUL in it; give a path")
+        }
         guard mediums?.isEmpty != true else {
             throw NighError(.invalidArgument, "the set of mediums is empty; choose at least one")
         }
@@ -51,46 +56,5 @@ public struct Options: Sendable {
         settings.keepAlive = try KeepAlivePolicy(
             checkingInterval: keepAliveInterval, timeout: keepAliveTimeout)
         return settings
-    }
-
-    /// The one place that knows which mediums exist.
-    func drivers(for service: Service, loop: EventLoop, log: Log) throws(NighError)
-        -> [any MediumDriver]
-    {
-        let chosen = if let mediums { mediums } else { try Self.defaultMediums(log: log) }
-        guard chosen.contains(.lan) else {
-            throw NighError(.unavailable, "this build has only the LAN medium")
-        }
-        let filter = try interfaceFilter()
-        return [LANDriver(service: service, port: port, interfaces: filter, loop: loop, log: log)]
-    }
-
-    private func interfaceFilter() throws(NighError) -> InterfaceFilter {
-        let includesSome = interfaces.contains { !$0.trimmed.hasPrefix("!") }
-        do {
-            return try InterfaceFilter(
-                patterns: includesSome ? interfaces : Self.list("NIGH_INTERFACES") + interfaces)
-        } catch {
-            throw NighError(error.code, "NIGH_INTERFACES is wrong: \(error)")
-        }
-    }
-
-    private static func defaultMediums(log: Log) throws(NighError) -> Set<Medium> {
-        let names = list("NIGH_MEDIUMS").map { $0.lowercased() }
-        guard !names.isEmpty else { return Set(Medium.allCases) }
-        let known = Set(names.compactMap(Medium.init))
-        let unknown = names.filter { Medium(rawValue: $0) == nil }.map(\.quoted)
-        guard !unknown.isEmpty else { return known }
-        let message =
-            "NIGH_MEDIUMS names \(unknown.joined(separator: ", ")), but this build has only "
-            + Medium.allCases.map(\.rawValue).joined(separator: ", ")
-        guard !known.isEmpty else { throw NighError(.unavailable, message) }
-        log(.warning, message)
-        return known
-    }
-
-    private static func list(_ variable: String) -> [String] {
-        (HostProcess.variable(variable) ?? "").split { $0 == "," || $0.isWhitespace }.map(
-            String.init)
     }
 }

@@ -11,17 +11,18 @@ package final class LANDriver: MediumDriver {
     package weak var observer: (any MediumObserver)?
 
     private let service: Service
-    private let filter: InterfaceFilter
-    private let loop: EventLoop
+    let filter: InterfaceFilter
+    let loop: EventLoop
     private let log: Log
     private let random = Randomness()
-    private let doorway: Doorway
+    let doorway: Doorway
     private let publisher: Publisher
     private var advertising: Advertising?
     private var browser: Browser?
     private var routes: [EndpointID: DiscoveredRoute] = [:]
-    /// Open while either side runs.
-    private var network: Network?
+    var following: Following?
+    /// Open while it advertises, discovers or follows.
+    private(set) var network: Network?
     private var reportedProblem: NighError?
     private var deadline: Instant?
     private lazy var alarm = Alarm(on: loop.scheduler) { [weak self] in self?.wake() }
@@ -67,7 +68,7 @@ package final class LANDriver: MediumDriver {
     package func stopAdvertising() {
         advertising = nil
         perform(publisher.withdraw())
-        doorway.close()
+        closeDoorwayIfIdle()
         closeNetworkIfIdle()
     }
 
@@ -95,7 +96,7 @@ package final class LANDriver: MediumDriver {
         AddressRoute(target: try SocketAddress(parsing: address), filter: filter, loop: loop)
     }
 
-    private func openNetwork() throws(NighError) -> Network {
+    func openNetwork() throws(NighError) -> Network {
         if let network {
             network.update()
             return network
@@ -107,8 +108,13 @@ package final class LANDriver: MediumDriver {
         return network
     }
 
-    private func closeNetworkIfIdle() {
-        guard advertising == nil, browser == nil, let network = network.take() else { return }
+    func closeDoorwayIfIdle() {
+        if advertising == nil, following?.isHosting != true { doorway.close() }
+    }
+
+    func closeNetworkIfIdle() {
+        guard advertising == nil, browser == nil, following == nil, let network = network.take()
+        else { return }
         perform(network.links.flatMap { publisher.leave(link: $0.index) })
         network.close()
         reportedProblem = nil
@@ -182,7 +188,8 @@ package final class LANDriver: MediumDriver {
     }
 
     private func reportNewProblem() {
-        let problem = network?.problem
+        // An upgrade needs no mDNS.
+        let problem = advertising == nil && browser == nil ? nil : network?.problem
         if let problem, problem != reportedProblem { report(problem) }
         reportedProblem = problem
     }
@@ -192,7 +199,7 @@ package final class LANDriver: MediumDriver {
     }
 
     /// Calls the observer once the current call has unwound, unless `activity` has ended by then.
-    private func tell<Activity: AnyObject>(
+    func tell<Activity: AnyObject>(
         during activity: @escaping (LANDriver) -> Activity?,
         _ call: @escaping (any MediumObserver, Activity) -> Void
     ) {
@@ -209,6 +216,7 @@ extension LANDriver: NetworkDelegate {
             perform(joined.flatMap { machine.join($0, now: now) } + left.flatMap(machine.leave))
         }
         reportNewProblem()
+        reportNewAddresses()
         guard let advertising, let network else { return }
         do {
             let port = try doorway.open(on: network.monitor)

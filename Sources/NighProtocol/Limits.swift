@@ -1,3 +1,5 @@
+import NighCore
+
 /// The bounds of the Connections layer. docs/limits.md lists them for users.
 package enum Limits {
     // Set by Google's engine.
@@ -9,12 +11,35 @@ package enum Limits {
     static let progressInterval: Duration = .milliseconds(50)
 
     /// A nigh peer confirms a disconnection only once it has stored everything, which on a slow
-    /// disk takes a while. It must keep being heard meanwhile.
-    static let nighFarewellTime: Duration = .seconds(600)
+    /// disk takes a while, and so do queued messages on Bluetooth. The peer must keep being heard.
+    static let longFarewellTime: Duration = .seconds(600)
     /// Google's engine allows 2 s, which one lost packet can exceed.
     static let requestTime: Duration = .seconds(5)
     /// How long the loser of a tie waits for the winner's request, which travels separately.
     static let tieBreakGrace: Duration = .seconds(1)
+
+    /// Bluetooth gets this many times as long for each step of setting up: over GATT, a few
+    /// hundred bytes can take seconds.
+    static let bluetoothPatience = 3
+
+    /// For the joiner's introduction and the host's acknowledgement, as in Google's engine.
+    static let introductionTime: Duration = .seconds(5)
+    /// How long the host listens for an offer's sake. The offer may wait behind a long message.
+    static let offerTime: Duration = .seconds(120)
+    /// The wait after a failed upgrade, which doubles.
+    static let upgradeRetry: ClosedRange<Duration> = .seconds(3) ... .seconds(30)
+    /// The wait when one side has just gained an address.
+    static let promptUpgradeRetry: Duration = .seconds(1)
+    /// Without a proof, the acknowledgement may be a stranger's, and the host would never switch.
+    static let unprovenSwitchTime: Duration = .seconds(300)
+    static let offeredAddresses = 16
+    static let joinsPerMinute = 10
+
+    /// A found peer's signal is reported when it has moved this many dB, and at most this often.
+    static let signalStep = 4
+    static let signalInterval: Duration = .seconds(2)
+    /// How long a call over the LAN has to itself, before Bluetooth is tried as well.
+    static let lanHeadStart: Duration = .seconds(2)
 
     // What a stranger can make this side hold.
     static let frameBeforeAcceptance = 64 << 10
@@ -47,4 +72,11 @@ package enum Limits {
     /// How far apart, in bytes and then in time, the receivers of one stream may drift.
     static let streamWindow = 8 << 20
     static let streamLag: Duration = .seconds(10)
+}
+
+extension Medium {
+    /// A limit that was set for the LAN, as it applies here.
+    func allowing(_ time: Duration) -> Duration {
+        self == .lan ? time : time * Limits.bluetoothPatience
+    }
 }

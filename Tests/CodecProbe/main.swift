@@ -12,7 +12,8 @@ let messageTypes: [any ProtobufMessage.Type] = [
     Ukey2Message.self, Ukey2ClientInit.self, Ukey2Commitment.self, Ukey2ServerInit.self,
     Ukey2ClientFinished.self, Ukey2Alert.self, GenericPublicKey.self, P256Point.self,
     SecureMessage.self, HeaderAndBody.self, SecureHeader.self, SecureMetadata.self,
-    DeviceToDeviceMessage.self, HandshakeExtension.self,
+    DeviceToDeviceMessage.self, HandshakeExtension.self, UpgradePath.self, LANSocket.self,
+    ServiceAddress.self, ClientIntroduction.self,
 ]
 
 /// Fields and enum cases go by their names in Swift, so that two swapped numbers show.

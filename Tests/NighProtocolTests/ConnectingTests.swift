@@ -182,8 +182,8 @@ import Testing
         devices[0].node.welcome(stalled)
         let request = ConnectionRequest(
             endpoint: EndpointID(using: network.randomness), info: [1], nonce: 0,
-            keepAlive: .standard
-        ).frame.encoded.bytes.array
+            keepAlive: .standard, allowsLAN: true
+        ).frame(over: .lan).encoded.bytes.array
         staller.inject([0, 0, 0, UInt8(request.count)] + request)
         try network.run { devices[0].node.connections.count == 1 }
 
@@ -221,7 +221,7 @@ import Testing
             network.run(for: .seconds(pause))
             try bob.advertise()
             defer { bob.node.stopAdvertising() }
-            return bob.medium.advertisement?.endpoint
+            return bob.drivers[0].advertisement?.endpoint
         }
         #expect(endpoints[0] == endpoints[1] && endpoints[1] != endpoints[2])
     }

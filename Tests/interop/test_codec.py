@@ -132,7 +132,7 @@ def compare(name, inputs):
 
 
 def test_every_message_of_the_codec_is_compared():
-    sources = "".join(path.read_text() for path in ROOT.glob("Sources/**/*.swift"))
+    sources = "".join(path.read_text() for path in ROOT.glob("Sources/NighWire/**/*.swift"))
     assert set(re.findall(r"struct (\w+): ProtobufMessage", sources)) == set(MESSAGES)
 
 

@@ -29,7 +29,7 @@ public final class ConnectionManager: Sendable {
     /// - Parameters:
     ///   - serviceID: Must equal the peer's exactly, letter case included.
     ///   - strategy: Must equal the peer's too.
-    ///   - options: Ports, interfaces and timeouts.
+    ///   - options: Mediums, ports, interfaces and timeouts.
     ///   - context: Says where delegates are called. By default, on a thread of the manager's own.
     public init(
         serviceID: String, strategy: Strategy = .cluster, options: Options = Options(),
@@ -42,11 +42,14 @@ public final class ConnectionManager: Sendable {
         let log = context.logRouter.log
         let (key, events) = try engine.addNode(dispatcher: context.dispatcher) {
             events throws(NighError) in
+            let named = try options.namedMediums(log: log)
+            var settings = try options.nodeSettings()
+            if named == nil { settings.optionalMediums = Set(Medium.allCases).subtracting([.lan]) }
             let environment = Environment(
-                settings: try options.nodeSettings(), scheduler: engine.loop.scheduler,
+                settings: settings, scheduler: engine.loop.scheduler,
                 randomness: Randomness(), pool: engine.pool, offload: engine.workers.run,
                 events: events, log: log)
-            let drivers = try options.drivers(for: service, loop: engine.loop, log: log)
+            let drivers = try options.drivers(for: service, named: named, engine: engine, log: log)
             return Node(service: service, drivers: drivers, environment: environment)
         }
         self.serviceID = serviceID

@@ -11,6 +11,8 @@ final class Channel {
     let link: any Link
     private(set) var cipher: (any RecordCipher)?
     var frameLimit = Limits.frameBeforeAcceptance
+    /// Off while the connection changes links, and its payloads wait for the new one.
+    var takesPayloads = true
     private(set) var lastRead: Instant
     private(set) var lastWrite: Instant
     /// Why the link can no longer be written. What the peer sent earlier can still be read.
@@ -22,10 +24,12 @@ final class Channel {
     private var reader: FrameReader
     private let writer: FrameWriter
     private var urgent = Batch()
+    private var sealsWrites = false
     private var toleratesClear = true
 
     var unsentCount: Int { urgent.clear.count + urgent.sealed.count }
     var isFlushed: Bool { writeFailure != nil || (urgent.isEmpty && writer.isIdle) }
+    var hasUnreadInput: Bool { !reader.isEmpty }
     /// Whether this side has only just written, and has not been answered.
     var isInBurst: Bool { lastWrite > lastRead && scheduler.now < lastWrite + Self.burstGap }
 
@@ -43,13 +47,25 @@ final class Channel {
     /// too, until its first record.
     func secure(with cipher: any RecordCipher, toleratingClear: Bool) {
         self.cipher = cipher
+        sealsWrites = true
         toleratesClear = toleratingClear
     }
 
     /// Queues a frame ahead of all payloads.
     func send(_ message: EncodedMessage) {
         guard writeFailure == nil else { return }
-        if cipher == nil { urgent.clear.append(message) } else { urgent.sealed.append(message) }
+        if sealsWrites { urgent.sealed.append(message) } else { urgent.clear.append(message) }
+    }
+
+    /// Numbers the frames that are queued here, and lets `next` carry on from them. What is sent
+    /// here afterwards goes in clear. The peer's records can be read here until it switches too.
+    func passWriting(to next: Channel) throws(ProtocolError) {
+        var batch = Batch()
+        swap(&batch, &urgent)
+        if !batch.isEmpty { try writer.load(batch, cipher: cipher) }
+        if let cipher { next.secure(with: cipher, toleratingClear: false) }
+        next.frameLimit = frameLimit
+        sealsWrites = false
     }
 
     /// Has `pump` wait until the link is next ready.
@@ -105,7 +121,7 @@ final class Channel {
         while writer.hasRoom {
             var batch = Batch()
             swap(&batch, &urgent)
-            outbox?.fill(&batch, for: link)
+            if takesPayloads { outbox?.fill(&batch, for: link) }
             if batch.isEmpty { return }
             try writer.load(batch, cipher: cipher)
         }

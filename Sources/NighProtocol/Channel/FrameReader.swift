@@ -18,6 +18,8 @@ struct FrameReader {
     /// How many more bytes the frame in progress needs, at least.
     var missing: Int { needed - unread.count }
 
+    var isEmpty: Bool { unread.isEmpty }
+
     init(pool: BufferPool) { self.pool = pool }
 
     /// Reads once. Take every frame with `next` before calling it again.

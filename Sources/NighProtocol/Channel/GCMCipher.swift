@@ -75,7 +75,7 @@ final class GCMCipher: RecordCipher {
 }
 
 extension Secret {
-    fileprivate func extensionKey(_ label: String) throws(CryptoError) -> Secret {
+    func extensionKey(_ label: String) throws(CryptoError) -> Secret {
         try derive(salt: Array("nigh v1".utf8), info: Array(label.utf8))
     }
 }

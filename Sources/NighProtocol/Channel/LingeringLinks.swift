@@ -12,28 +12,34 @@ final class LingeringLinks {
 
     init(scheduler: Scheduler) { self.scheduler = scheduler }
 
-    func adopt(_ channel: Channel) {
+    /// With `untilAnswered`, any word from the peer does as well as its hanging up.
+    func adopt(_ channel: Channel, untilAnswered: Bool = false) {
         if entries.count >= Limits.lingeringLinks { drop(entries[0].channel) }
         let alarm = Alarm(on: scheduler) { self.drop(channel) }
-        alarm.set(after: Limits.lingerTime)
+        alarm.set(after: channel.link.medium.allowing(Limits.lingerTime))
         entries.append((channel, alarm))
+        var isAnswered = channel.hasUnreadInput
         channel.link.onReady = { ready in
-            if ready.contains(.read), !Self.discardInput(of: channel.link) {
-                return self.drop(channel)
+            if ready.contains(.read) {
+                switch channel.link.read(into: Buffer(capacity: 16 << 10)) {
+                case .moved: isAnswered = true
+                case .wouldBlock: break
+                case .ended, .failed: return self.drop(channel)
+                }
             }
-            self.flush(channel)
+            self.flush(channel, thenDropping: untilAnswered && isAnswered)
         }
-        flush(channel)
+        flush(channel, thenDropping: untilAnswered && isAnswered)
     }
 
     func dropAll() {
         for entry in entries { drop(entry.channel) }
     }
 
-    private func flush(_ channel: Channel) {
-        guard (try? channel.pump(nil)) != nil, channel.writeFailure == nil else {
-            return drop(channel)
-        }
+    private func flush(_ channel: Channel, thenDropping: Bool) {
+        guard (try? channel.pump(nil)) != nil, channel.writeFailure == nil,
+            !(thenDropping && channel.isFlushed)
+        else { return drop(channel) }
         channel.link.watch(channel.isBacklogged ? [.read, .write] : .read)
     }
 
@@ -42,14 +48,6 @@ final class LingeringLinks {
         entries.remove(at: index).alarm.cancel()
         channel.link.close()
         if isEmpty { onEmpty?() }
-    }
-
-    /// Returns whether the link is still open.
-    private static func discardInput(of link: any Link) -> Bool {
-        switch link.read(into: Buffer(capacity: 16 << 10)) {
-        case .moved, .wouldBlock: true
-        case .ended, .failed: false
-        }
     }
 }
 

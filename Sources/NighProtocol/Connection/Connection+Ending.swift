@@ -77,7 +77,7 @@ extension Connection {
 
     /// `failure` is nil if the peer simply hung up.
     func linkBroke(_ failure: String?) {
-        let address = channel?.link.remoteAddress ?? "the peer"
+        let address = incoming?.link.remoteAddress ?? "the peer"
         switch state {
         case .handshaking where role == .client:
             let refusal = Disconnection(
@@ -85,9 +85,9 @@ extension Connection {
                 "\(address) hung up on the request; it may be busy with another connection, "
                     + "or no longer advertising")
             guard endpoint != nil, owner?.advertisement != nil else { return end(refusal) }
+            stepDeadline = deadline(after: Limits.tieBreakGrace)
             closeLink()
             state = .yielding(refusal)
-            stepDeadline = environment.now + Limits.tieBreakGrace
         // A peer that answers farewells and hangs up instead has died, perhaps with data unread.
         case .closing(_, let farewell)
         where failure == nil && farewell.unsent == nil && !peerDisconnectsSafely:
@@ -142,7 +142,7 @@ extension Connection {
 
     func advanceFarewell() {
         guard case .closing(let transfers, var farewell) = state, transfers.outbox.isEmpty,
-            transfers.inbox.isSettled
+            transfers.inbox.isSettled, handover == nil
         else { return }
         if let notice = farewell.unsent.take() {
             state = .closing(transfers, farewell)
@@ -152,9 +152,10 @@ extension Connection {
     }
 
     private func close(_ transfers: Transfers, _ farewell: Farewell) {
-        if case .established = state, channel != nil {
+        if case .established = state, let link = incoming?.link {
+            let isBrisk = features == nil && link.medium == .lan
             stepDeadline =
-                environment.now + (features == nil ? Limits.farewellTime : Limits.nighFarewellTime)
+                environment.now + (isBrisk ? Limits.farewellTime : Limits.longFarewellTime)
         } else if channel == nil {
             stepDeadline =
                 isDismissed ? earliest(stepDeadline, environment.now + Limits.farewellTime) : nil

@@ -29,14 +29,9 @@ extension Connection {
             throw ProtocolError("the peer sent a frame without encrypting it")
         case .transfer(let transfer):
             try receive(transfer, transfers: transfers)
-        case .upgrade(var offer) where offer.event == .pathAvailable:
-            offer.event = .failure
-            // Replies are bounded by their number, so each must be small and pin no frame.
-            offer.path = offer.path.flatMap {
-                $0.count <= Limits.echoedUpgradePath ? Bytes($0.array) : nil
-            }
-            send(.upgrade(offer))
-        case .upgrade, .request, .response:
+        case .upgrade(let step):
+            try receive(step)
+        case .request, .response:
             break
         }
     }

@@ -49,19 +49,19 @@ extension Connection {
     func yields(toNonce theirs: Int32) -> Bool {
         switch state {
         case .dialing, .yielding: true
-        case .handshaking: role == .client && nonce < theirs
+        case .handshaking: role == .client && request?.nonce ?? 0 < theirs
         case .awaitingRequest, .deciding, .established, .closing, .ended: false
         }
     }
 
     func dialed(_ result: Result<any Link, Disconnection>) {
-        guard case .dialing(_, let request) = state else { return }
+        guard case .dialing = state, let request else { return }
         switch result {
         case .failure(let cause): end(cause)
         case .success(let link):
             let channel = attach(link)
             do throws(ProtocolError) {
-                let opening = request.frame.encoded
+                let opening = request.frame(over: link.medium).encoded
                 let dialled = endpoint.map { Advertisement(endpoint: $0, info: peer?.info ?? []) }
                 let (handshake, first) = try Ukey2.client(
                     secrets(), negotiation: negotiation(request: opening.bytes, server: dialled))
@@ -116,13 +116,16 @@ extension Connection {
     }
 
     private func receive(request bytes: Bytes) throws(ProtocolError) {
-        let request = try ConnectionRequest(decoding: bytes)
+        let frame = try Frame(decoding: bytes)
+        if case .upgrade(let step)? = frame, step.event == .introduction {
+            return introduce(step)
+        }
+        let request = try ConnectionRequest(frame)
         switch owner?.admit(self, request) {
         case .success(let admitted):
             peer = admitted
             endpoint = request.endpoint
-            nonce = request.nonce
-            keepAlive = request.keepAlive
+            self.request = request
             let negotiation = try negotiation(request: bytes, server: owner?.advertisement)
             begin(.server(try secrets(), negotiation: negotiation))
         case .failure(let refusal): end(refusal)
@@ -132,7 +135,7 @@ extension Connection {
 
     private func begin(_ handshake: Ukey2) {
         state = .handshaking(handshake)
-        stepDeadline = environment.now + Limits.handshakeTime
+        stepDeadline = deadline(after: Limits.handshakeTime)
         setNeedsService()
     }
 
@@ -219,6 +222,7 @@ extension Connection {
             environment.log(
                 .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")
             environment.events.post(.connected(peer, channel.link.medium, cipher.kind))
+            try prepareUpgrade(keys: decision.keys)
         } catch {
             fail(error)
         }

@@ -8,6 +8,9 @@ protocol ConnectionOwner: AnyObject {
     /// What this side advertises, if it does.
     var advertisement: Advertisement? { get }
     var suspectsFishing: Bool { get }
+    var lingering: LingeringLinks { get }
+    /// Nil if the LAN is not among the chosen mediums.
+    var upgrades: Upgrades? { get }
 
     /// Applies the tie-break and the strategy to an incoming request.
     func admit(_ connection: Connection, _ request: ConnectionRequest) -> Result<
@@ -25,11 +28,11 @@ protocol ConnectionOwner: AnyObject {
 ///     awaitingRequest -+        |
 ///                               +-> yielding: hung up on, perhaps for a simultaneous request
 ///
-/// Every state before `established` can go straight to `ended`. This file drives the link and
-/// the timers; the extensions beside it hold the transitions.
+/// Every state before `established` can go straight to `ended`. This file drives the link; the
+/// extensions beside it hold the timers and the transitions.
 final class Connection {
     enum State {
-        case dialing(any Dial, ConnectionRequest)
+        case dialing(any Dial)
         case awaitingRequest
         case handshaking(Ukey2)
         case yielding(Disconnection)
@@ -44,14 +47,17 @@ final class Connection {
     weak var owner: (any ConnectionOwner)?
 
     var state = State.awaitingRequest
+    /// Where frames are written.
     var channel: Channel?
+    /// Looks for a faster link, until it has found one.
+    var upgrader: (any Upgrader)?
+    var handover: Handover?
     /// Nil until an incoming link has said who it is.
     var peer: Peer?
     /// The peer's. Nil if it was dialled by address.
     var endpoint: EndpointID?
-    /// That of the request, whichever side made it.
-    var nonce: Int32 = 0
-    var keepAlive = KeepAlivePolicy.standard
+    /// Whichever side made it.
+    var request: ConnectionRequest?
     /// Whether the application asked for this connection, even if the peer's dial carries it.
     var isRequested = false
     /// Whether the application knows of the attempt, and so is owed its outcome.
@@ -66,10 +72,14 @@ final class Connection {
     /// Nil with a peer that speaks only Google's protocol.
     var features: Features?
 
-    private var keepAlivesSent: UInt32 = 0
-    private var isPaused = false
+    var keepAlivesSent: UInt32 = 0
+    private(set) var isPaused = false
     private var isServiceScheduled = false
     private var alarm: Alarm?
+
+    var keepAlive: KeepAlivePolicy { request?.keepAlive ?? .standard }
+    /// Where frames are read.
+    var incoming: Channel? { retiring ?? channel }
 
     var transfers: Transfers? {
         switch state {
@@ -90,8 +100,8 @@ final class Connection {
     convenience init(accepting link: any Link, environment: Environment, owner: any ConnectionOwner)
     {
         self.init(role: .server, environment: environment, owner: owner)
-        stepDeadline = environment.now + Limits.requestTime
         attach(link)
+        stepDeadline = deadline(after: Limits.requestTime)
     }
 
     convenience init(
@@ -99,20 +109,27 @@ final class Connection {
         owner: any ConnectionOwner
     ) {
         self.init(role: .client, environment: environment, owner: owner)
-        nonce = request.nonce
-        keepAlive = request.keepAlive
-        state = .dialing(route.dial { self.dialed($0) }, request)
+        self.request = request
+        state = .dialing(route.dial { self.dialed($0) })
     }
 
     @discardableResult
     func attach(_ link: any Link) -> Channel {
         let channel = Channel(link: link, environment: environment)
+        attach(channel)
+        return channel
+    }
+
+    func attach(_ channel: Channel) {
         self.channel = channel
-        link.onReady = { ready in
+        channel.link.onReady = { ready in
             if ready.contains(.read) { self.read() }
             self.setNeedsService()
         }
-        return channel
+    }
+
+    func deadline(after time: Duration) -> Instant {
+        environment.now + (channel?.link.medium.allowing(time) ?? time)
     }
 
     func send(_ frame: Frame) {
@@ -142,7 +159,8 @@ final class Connection {
     /// The only way out. With `lastWords`, the link stays open until they are written.
     func end(_ cause: Disconnection, lastWords: EncodedMessage? = nil) {
         if case .ended = state { return }
-        if case .dialing(let dial, _) = state { dial.cancel() }
+        if case .dialing(let dial) = state { dial.cancel() }
+        dropUpgrade()
         if let lastWords { channel?.send(lastWords) }
         if channel?.isFlushed == true || (lastWords == nil && transfers == nil) { closeLink() }
         // The owner reads the state to learn how far the connection got.
@@ -151,20 +169,23 @@ final class Connection {
         alarm.take()?.cancel()
     }
 
-    func closeLink() { channel.take()?.link.close() }
+    func closeLink() {
+        dropUpgrade()
+        channel.take()?.link.close()
+    }
 
-    private func read() {
-        guard let channel else { return }
-        switch channel.read() {
+    func read() {
+        guard let incoming else { return }
+        switch incoming.read() {
         case .wouldBlock: break
         case .ended: linkBroke(nil)
         case .failed(let cause): linkBroke(cause)
         case .moved:
             do throws(ProtocolError) {
-                while self.channel === channel, let frame = try channel.nextFrame() {
+                while let frame = try self.incoming?.nextFrame() {
                     try receive(frame.bytes, wasSealed: frame.wasSealed)
                 }
-                guard channel.unsentCount <= Limits.unsentReplies else {
+                guard channel?.unsentCount ?? 0 <= Limits.unsentReplies else {
                     throw ProtocolError("the peer keeps sending without reading the replies")
                 }
             } catch {
@@ -183,8 +204,9 @@ final class Connection {
             isPaused =
                 transfers.map { $0.inbox.isCongested || environment.events.isBehind } ?? false
             // A pause is this side's doing, so it does not count as the peer's silence.
-            if wasPaused && !isPaused { channel.resetSilence() }
+            if wasPaused && !isPaused { incoming?.resetSilence() }
             watchLink(of: channel)
+            if let retiring { watchLink(of: retiring) }
         }
         // Traffic keeps moving the deadlines later. Leaving the alarm early costs one idle ring,
         // where moving it would cost a system call for each frame.
@@ -194,7 +216,7 @@ final class Connection {
     }
 
     private func watchLink(of channel: Channel) {
-        var interest: Readiness = isPaused ? [] : .read
+        var interest: Readiness = isPaused || channel !== incoming ? [] : .read
         if channel.isBacklogged { interest.insert(.write) }
         channel.link.watch(interest)
     }
@@ -202,6 +224,11 @@ final class Connection {
     private func pump() {
         guard let channel else { return }
         do {
+            if let retiring {
+                try retiring.pump(transfers?.outbox)
+                // Results come in the order of writing.
+                channel.takesPayloads = retiring.isFlushed
+            }
             try channel.pump(transfers?.outbox)
         } catch {
             return fail(error)
@@ -210,56 +237,4 @@ final class Connection {
             transfers?.outbox.close(because: NighError(.notConnected, "the link broke: \(cause)"))
         }
     }
-
-    // MARK: Timers
-
-    private var keepsAlive: Bool {
-        switch state {
-        case .deciding, .established: true
-        case .closing(_, let farewell): farewell.unsent != nil
-        case .dialing, .awaitingRequest, .handshaking, .yielding, .ended: false
-        }
-    }
-
-    private var keepAliveDue: Instant? {
-        guard keepsAlive, let channel, channel.isFlushed, channel.writeFailure == nil else {
-            return nil
-        }
-        return channel.lastWrite + keepAlive.interval
-    }
-
-    private var silenceDeadline: Instant? {
-        guard keepsAlive || transfers != nil, !isPaused, let channel else { return nil }
-        return channel.lastRead + keepAlive.timeout
-    }
-
-    private var nextDeadline: Instant? {
-        let overall = transfers == nil ? attemptDeadline : transfers?.inbox.nextDeadline
-        return earliest(earliest(keepAliveDue, silenceDeadline), earliest(stepDeadline, overall))
-    }
-
-    private func ring() {
-        // After a freeze, what the peer sent meanwhile is waiting unread.
-        if !isPaused { read() }
-        let now = environment.now
-        func hasPassed(_ deadline: Instant?) -> Bool { deadline.map { $0 <= now } ?? false }
-
-        transfers?.inbox.expireOffers()
-        if hasPassed(silenceDeadline) {
-            abandon(
-                Disconnection(
-                    .timedOut, "nothing came from the peer for \(keepAlive.timeout.spoken)"))
-        } else if hasPassed(stepDeadline) || (transfers == nil && hasPassed(attemptDeadline)) {
-            timeOut()
-        } else if hasPassed(keepAliveDue) {
-            send(.keepAlive(ack: false, number: keepAlivesSent))
-            keepAlivesSent &+= 1
-        }
-        setNeedsService()
-    }
-}
-
-func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
-    guard let first, let second else { return first ?? second }
-    return min(first, second)
 }

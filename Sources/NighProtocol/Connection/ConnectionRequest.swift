@@ -44,16 +44,20 @@ struct ConnectionRequest {
     let info: [UInt8]
     let nonce: Int32
     let keepAlive: KeepAlivePolicy
+    /// Whether it would move to the LAN.
+    let allowsLAN: Bool
 
-    var frame: Frame {
+    /// It has no medium metadata, which would tell anyone in range this side's network. Google's
+    /// engine reads that as a device that is not on Wi-Fi, and offers the LAN all the same.
+    func frame(over medium: Medium) -> Frame {
         var body = ConnectionRequestFrame()
         body.endpointID = Bytes(endpoint.bytes)
         // Java refuses a string that is not UTF-8, and every engine an empty one.
         let isText = !info.isEmpty && String(validating: info, as: UTF8.self) != nil
         body.endpointName = Bytes(isText ? info : endpoint.bytes)
         body.nonce = nonce
-        // Naming only the medium in use leaves the peer no upgrade to offer.
-        body.mediums = [.lan]
+        // The peer offers nothing else. An empty list would stand for the LAN.
+        body.mediums = (allowsLAN && medium != .lan ? [.lan] : []) + medium.onTheWire
         body.endpointInfo = Bytes(info)
         body.keepAliveIntervalMillis = Int32(clamping: keepAlive.interval.wholeMilliseconds)
         body.keepAliveTimeoutMillis = Int32(clamping: keepAlive.timeout.wholeMilliseconds)
@@ -62,8 +66,8 @@ struct ConnectionRequest {
 }
 
 extension ConnectionRequest {
-    init(decoding bytes: Bytes) throws(ProtocolError) {
-        guard case .request(let body)? = try Frame(decoding: bytes) else {
+    init(_ frame: Frame?) throws(ProtocolError) {
+        guard case .request(let body)? = frame else {
             throw ProtocolError("the peer did not begin with a connection request")
         }
         guard let endpoint = body.endpointID.flatMap(EndpointID.init),
@@ -74,6 +78,18 @@ extension ConnectionRequest {
         }
         self.init(
             endpoint: endpoint, info: info.array, nonce: body.nonce ?? 0,
-            keepAlive: KeepAlivePolicy(body))
+            keepAlive: KeepAlivePolicy(body),
+            allowsLAN: body.mediums.isEmpty || body.mediums.contains(.lan))
+    }
+}
+
+extension Medium {
+    fileprivate var onTheWire: [WireMedium] {
+        switch self {
+        case .lan: [.lan]
+        case .classic: [.bluetooth]
+        case .ble: [.bleL2CAP, .ble]
+        case .bleGATT: [.ble]
+        }
     }
 }

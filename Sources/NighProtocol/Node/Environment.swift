@@ -8,6 +8,8 @@ package struct NodeSettings: Sendable {
     package var decisionTimeout: Duration = .seconds(120)
 
     package var offersExtensions = true
+    /// Those that nobody asked for, and that a machine may well lack.
+    package var optionalMediums: Set<Medium> = []
 
     package init() {}
 }

@@ -8,7 +8,7 @@ extension Node {
 
     package func medium(of id: PeerID) throws(NighError) -> Medium {
         guard let connection = connections[id], connection.transfers != nil,
-            let link = connection.channel?.link
+            let link = connection.incoming?.link
         else { throw Self.notConnected }
         return link.medium
     }
@@ -71,7 +71,7 @@ extension Node {
     }
 
     func welcome(_ link: any Link) {
-        guard isAdvertising, !environment.events.isBehind else {
+        guard isAdvertising || upgrades?.expectsJoiner == true, !environment.events.isBehind else {
             environment.log(.info, "refused \(link.remoteAddress): not taking requests just now")
             return link.close()
         }
@@ -112,7 +112,7 @@ extension Node {
         let request = ConnectionRequest(
             endpoint: self.endpoint, info: info,
             nonce: environment.randomness.number(in: .min ... .max),
-            keepAlive: environment.settings.keepAlive)
+            keepAlive: environment.settings.keepAlive, allowsLAN: upgrades != nil)
         let connection = Connection(
             dialing: route, request: request, environment: environment, owner: self)
         connection.peer = peer
@@ -201,7 +201,8 @@ extension Node: ConnectionOwner {
             }
         } else {
             // Windows probes each port that it discovers, by connecting and hanging up.
-            environment.log(cause.reason == .lost ? .debug : .info, "dropped a caller: \(cause)")
+            let isRoutine = cause.reason == .lost || cause.reason == .closed
+            environment.log(isRoutine ? .debug : .info, "dropped a caller: \(cause)")
         }
         noteActivity()
     }

@@ -12,6 +12,7 @@ package final class Node {
     let drivers: [any MediumDriver]
     let directory: PeerDirectory
     let lingering: LingeringLinks
+    let upgrades: Upgrades?
 
     /// Those whose peer has said who it is.
     var connections: [PeerID: Connection] = [:]
@@ -25,6 +26,7 @@ package final class Node {
     private(set) var endpoint: EndpointID
     private var advertisedInfo: [UInt8]?
     private var isDiscovering = false
+    private var workingMediums: Set<Medium> = []
     private var lastActive: Instant
     package private(set) var isClosed = false
     private var onClosed: (() -> Void)?
@@ -38,7 +40,9 @@ package final class Node {
         self.service = service
         self.drivers = drivers
         self.environment = environment
-        directory = PeerDirectory(events: environment.events)
+        directory = PeerDirectory(events: environment.events, scheduler: environment.scheduler)
+        let lan = drivers.first { $0.medium == .lan } as? any UpgradeDriver
+        upgrades = lan.map { Upgrades(driver: $0, log: environment.log) }
         lingering = LingeringLinks(scheduler: environment.scheduler)
         endpoint = EndpointID(using: environment.randomness)
         lastActive = environment.now
@@ -143,21 +147,27 @@ package final class Node {
         advertisedInfo = info
     }
 
-    /// A medium that fails is reported and the others carry on. If all fail, the call does.
+    /// A medium that fails is reported and the others carry on. If all fail but the optional
+    /// ones, the call does: a port that is taken must not go unnoticed because Bluetooth might work.
     private func startMediums(_ start: (any MediumDriver) throws(NighError) -> Void)
         throws(NighError)
     {
         var failures: [(medium: Medium, error: NighError)] = []
-        for driver in drivers {
+        func attempt(_ driver: any MediumDriver) {
             do { try start(driver) } catch { failures.append((driver.medium, error)) }
         }
-        if failures.count == drivers.count, let first = failures.first { throw first.error }
+        let optional = environment.settings.optionalMediums
+        let required = drivers.filter { !optional.contains($0.medium) }
+        for driver in required { attempt(driver) }
+        if failures.count == required.count, let first = failures.first { throw first.error }
+        for driver in drivers where optional.contains(driver.medium) { attempt(driver) }
         for failure in failures { medium(failure.medium, failed: failure.error) }
     }
 }
 
 extension Node: MediumObserver {
     package func medium(_ medium: Medium, isAdvertisingOn port: UInt16?) {
+        workingMediums.insert(medium)
         environment.events.post(.advertising(endpoint: endpoint.description, medium, port: port))
     }
 
@@ -168,11 +178,16 @@ extension Node: MediumObserver {
     }
 
     package func medium(_ medium: Medium, found advertisement: Advertisement, route: any Route) {
+        workingMediums.insert(medium)
         guard isDiscovering, advertisement.endpoint != endpoint else { return }
         directory.add(advertisement, as: id(for: advertisement.endpoint), route: route, on: medium)
     }
 
-    package func medium(_ medium: Medium, heard endpoint: EndpointID, signalStrength: Int) {}
+    package func medium(_ medium: Medium, heard endpoint: EndpointID, signalStrength: Int) {
+        if isDiscovering {
+            directory.note(signalStrength: signalStrength, of: endpoint, on: medium)
+        }
+    }
 
     package func medium(_ medium: Medium, lost endpoint: EndpointID) {
         if isDiscovering { directory.remove(endpoint, from: medium) }
@@ -181,6 +196,11 @@ extension Node: MediumObserver {
     package func medium(_ medium: Medium, accepted link: any Link) { welcome(link) }
 
     package func medium(_ medium: Medium, failed error: NighError) {
+        if environment.settings.optionalMediums.contains(medium), !workingMediums.contains(medium),
+            [.unavailable, .unsupported, .permissionDenied].contains(error.code)
+        {
+            return environment.log(.info, "going on without \(medium.rawValue): \(error)")
+        }
         environment.log(.warning, error.message)
         environment.events.post(.mediumError(medium, error))
     }

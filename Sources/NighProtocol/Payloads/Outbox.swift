@@ -84,7 +84,9 @@ final class Outbox {
 
     func fill(_ batch: inout Batch, for link: any Link) {
         var size = 0
-        while size < Self.messagesPerBatch, let message = messages.pop() {
+        // Nothing overtakes a batch, and Bluetooth would be busy with a full one for seconds.
+        let messageRoom = link.medium == .lan ? Self.messagesPerBatch : link.chunkSize
+        while size < messageRoom, let message = messages.pop() {
             // Google's receivers keep only the first chunk of a message, so it is never split.
             while let length = addChunk(of: message, atMost: .max, to: &batch) { size += length }
         }

@@ -145,35 +145,3 @@ package struct DisconnectionFrame: ProtobufMessage {
         writer.write(2, ackSafeToDisconnect)
     }
 }
-
-/// A step in moving a connection to another medium.
-package struct UpgradeFrame: ProtobufMessage {
-    package enum Event: Int32, Sendable {
-        case pathAvailable = 1
-        case lastWrite
-        case safeToClose
-        case introduction
-        case failure
-        case introductionAck
-        case pathRequest
-    }
-
-    package var event: Event?
-    /// Kept encoded, since declining an offer echoes it.
-    package var path: Bytes?
-
-    package init() {}
-
-    package mutating func merge(_ field: ProtobufField) throws(WireError) {
-        switch field.number {
-        case 1: field.read(into: &event)
-        case 2: field.read(into: &path)
-        default: break
-        }
-    }
-
-    package func write(to writer: inout ProtobufWriter) {
-        writer.write(1, event)
-        writer.write(2, path)
-    }
-}

@@ -15,7 +15,7 @@ final class Application: EventSink {
 /// A node and its application, which by default says yes to everything.
 final class Device {
     let name: String
-    let medium: SimulatedMedium
+    let drivers: [SimulatedMedium]
     let node: Node
     let application = Application()
     /// Nil leaves the question, or the offer, to the test.
@@ -27,6 +27,11 @@ final class Device {
 
     private(set) var events: [ConnectionEvent] = []
     private(set) var found: [Peer] = []
+    private(set) var updated: [Peer] = []
+    private(set) var lost: [Peer] = []
+    /// What each connection began on, and moved to.
+    private(set) var mediums: [Medium] = []
+    private(set) var mediumErrors: [Medium] = []
     private(set) var requests: [(peer: Peer, question: QuestionID)] = []
     private(set) var codes: [(peer: Peer, question: QuestionID, verification: Verification)] = []
     private(set) var connected: [Peer] = []
@@ -43,20 +48,29 @@ final class Device {
 
     /// The peer that connected first.
     var peer: PeerID { connected[0].id }
+    var connection: Connection? { node.connections[peer] }
     var sentErrors: [NighError.Code?] { sent.map(\.result.error?.code) }
     var receivedErrors: [NighError.Code?] { received.map(\.error?.code) }
 
-    init(_ name: String, on network: Simulation, strategy: Strategy, settings: NodeSettings) throws
-    {
+    subscript(medium: Medium) -> SimulatedMedium { drivers.first { $0.medium == medium }! }
+
+    init(
+        _ name: String, on network: Simulation, strategy: Strategy, settings: NodeSettings,
+        mediums: [Medium]
+    ) throws {
         self.name = name
         scheduler = network.scheduler
-        medium = SimulatedMedium(on: network)
+        drivers = mediums.map { SimulatedMedium($0, on: network) }
+        let wired = drivers.map { driver -> any MediumDriver in
+            driver.medium == .classic && settings.optionalMediums.contains(.classic)
+                ? OccasionalDiscovery(driver, scheduler: network.scheduler) : driver
+        }
         let environment = Environment(
             settings: settings, scheduler: scheduler, randomness: network.randomness,
             pool: network.pool, offload: { [unowned network] in network.offload($0, then: $1) },
             events: application, log: .silent)
         node = Node(
-            service: try Service(id: "com.example.nigh", strategy: strategy), drivers: [medium],
+            service: try Service(id: "com.example.nigh", strategy: strategy), drivers: wired,
             environment: environment)
         application.react = { [weak self] event in self?.scheduler.soon { self?.handle(event) } }
     }
@@ -107,7 +121,13 @@ final class Device {
         case .verify(let peer, let question, let verification):
             codes.append((peer, question, verification))
             if let codeAnswer { try? node.answer(question, accepting: codeAnswer) }
-        case .connected(let peer, _, _): connected.append(peer)
+        case .updated(let peer): updated.append(peer)
+        case .lost(let peer): lost.append(peer)
+        case .connected(let peer, let medium, _):
+            connected.append(peer)
+            mediums.append(medium)
+        case .mediumChanged(_, let medium): mediums.append(medium)
+        case .mediumError(let medium, _): mediumErrors.append(medium)
         case .connectionFailed(_, let cause): failures.append(cause.reason)
         case .disconnected(_, let cause): disconnections.append(cause.reason)
         case .message(_, _, let data): messages.append(data.array)
@@ -118,7 +138,7 @@ final class Device {
         case .sent(let peer, let result): sent.append((peer, result))
         case .received(_, let result): received.append(result)
         case .ready: readyCount += 1
-        case .advertising, .updated, .lost, .mediumChanged, .progress, .mediumError: break
+        case .advertising, .progress: break
         }
         onEvent(event)
     }

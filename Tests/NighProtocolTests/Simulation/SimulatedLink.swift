@@ -2,9 +2,7 @@ import NighCore
 
 /// One end of a byte stream with a send window, a delay and a rate, which splits reads at random.
 final class SimulatedLink: Link {
-    private static let window = 64 << 10
-
-    let medium = Medium.lan
+    let medium: Medium
     let remoteAddress = "the simulated peer"
     let chunkSize: Int
     var onReady: ((Readiness) -> Void)?
@@ -12,10 +10,12 @@ final class SimulatedLink: Link {
     private(set) var isClosed = false
     /// Loses all that is written from now on, without a word.
     var isBlackHole = false
+    private(set) var writtenCount = 0
 
     /// Also used while the simulation tears itself down, which a checked reference forbids.
     private unowned(unsafe) let network: Simulation
     private let delay: Duration
+    private let window: Int
     private var interest: Readiness = []
     private var arrived = Queue<ArraySlice<UInt8>>()
     private var reading: ArraySlice<UInt8> = []
@@ -25,15 +25,20 @@ final class SimulatedLink: Link {
     private var busyUntil: Instant
     private var isNotifying = false
 
-    private init(on network: Simulation, delay: Duration) {
+    private init(on network: Simulation, medium: Medium) {
         self.network = network
-        self.delay = delay
-        chunkSize = network.bytesPerSecond == nil ? network.chunkSize : 4 << 10
+        self.medium = medium
+        delay = network.drawDelay() * (medium == .lan ? 1 : 20)
+        window = medium == .lan ? 64 << 10 : 4 << 10
+        let lanChunkSize = network.bytesPerSecond == nil ? network.chunkSize : 4 << 10
+        chunkSize = medium == .lan ? lanChunkSize : 1 << 10
         busyUntil = network.now
     }
 
-    static func pair(on network: Simulation) -> (SimulatedLink, SimulatedLink) {
-        let ends = (0..<2).map { _ in SimulatedLink(on: network, delay: network.drawDelay()) }
+    static func pair(on network: Simulation, medium: Medium = .lan) -> (
+        SimulatedLink, SimulatedLink
+    ) {
+        let ends = (0..<2).map { _ in SimulatedLink(on: network, medium: medium) }
         (ends[0].other, ends[1].other) = (ends[1], ends[0])
         network.links += ends
         return (ends[0], ends[1])
@@ -61,7 +66,7 @@ final class SimulatedLink: Link {
 
     func write(_ bytes: UnsafeRawBufferPointer) -> LinkResult {
         if case .failed = ending { return .failed("it was cut") }
-        let count = min(bytes.count, Self.window - unacknowledged)
+        let count = min(bytes.count, window - unacknowledged)
         guard hasRoom else { return .wouldBlock }
         inject(Array(UnsafeRawBufferPointer(rebasing: bytes.prefix(count))))
         return .moved(count)
@@ -70,6 +75,7 @@ final class SimulatedLink: Link {
     /// Writes without regard to the window, as a scripted peer does.
     func inject(_ bytes: [UInt8]) {
         unacknowledged += bytes.count
+        writtenCount += bytes.count
         for start in stride(from: 0, to: bytes.count, by: 8 << 10) {
             let packet = bytes[start...].prefix(8 << 10)
             send(occupying: packet.count) { $0.arrived.push(packet) }
@@ -92,8 +98,15 @@ final class SimulatedLink: Link {
         }
     }
 
+    /// Loses everything in both directions, as when a device goes out of range.
+    func silence() {
+        isBlackHole = true
+        other?.isBlackHole = true
+    }
+
     private func send(occupying size: Int, _ deliver: @escaping (SimulatedLink) -> Void) {
-        let airtime = network.bytesPerSecond.map { Duration.seconds(size) / $0 } ?? .zero
+        let rate = medium == .lan ? network.bytesPerSecond : network.bluetoothBytesPerSecond
+        let airtime = rate.map { Duration.seconds(size) / $0 } ?? .zero
         busyUntil = max(busyUntil, network.now) + airtime
         network.at(busyUntil + delay) { [self] in
             guard !isBlackHole, let other else { return }
@@ -103,7 +116,7 @@ final class SimulatedLink: Link {
     }
 
     /// As in TCP, a sliver of window is no room: packets would get smaller without end.
-    private var hasRoom: Bool { unacknowledged <= Self.window / 2 }
+    private var hasRoom: Bool { unacknowledged <= window / 2 }
 
     private var readiness: Readiness {
         var ready: Readiness = ending == nil && reading.isEmpty && arrived.isEmpty ? [] : .read

@@ -13,6 +13,7 @@ final class Simulation {
     let pool = BufferPool()
     var longestDelay: Duration = .milliseconds(2)
     var bytesPerSecond: Int?
+    var bluetoothBytesPerSecond: Int? = 10_000
     /// Takes every call, in place of the device that was dialled.
     var scriptedAnswer: ((SimulatedLink) -> Void)?
     var chunkSize = 16 << 10
@@ -20,10 +21,9 @@ final class Simulation {
     var links: [SimulatedLink] = []
     private(set) var devices: [Device] = []
     private let clock = Clock()
-    private let seed: Int
+    let seed: Int
 
     var now: Instant { clock.now }
-    var mediums: [SimulatedMedium] { devices.map(\.medium) }
 
     init(seed: Int = 1) {
         self.seed = seed
@@ -37,12 +37,16 @@ final class Simulation {
         scheduler.reset()
     }
 
+    func drivers(of medium: Medium) -> [SimulatedMedium] {
+        devices.flatMap(\.drivers).filter { $0.medium == medium }
+    }
+
     func addDevice(
-        _ name: String, strategy: Strategy = .cluster, settings: NodeSettings = NodeSettings()
-    )
-        throws -> Device
-    {
-        let device = try Device(name, on: self, strategy: strategy, settings: settings)
+        _ name: String, strategy: Strategy = .cluster, settings: NodeSettings = NodeSettings(),
+        mediums: [Medium] = [.lan]
+    ) throws -> Device {
+        let device = try Device(
+            name, on: self, strategy: strategy, settings: settings, mediums: mediums)
         devices.append(device)
         return device
     }
@@ -67,6 +71,25 @@ final class Simulation {
         try connect(alice, to: bob)
         return (alice, bob)
     }
+
+    /// Alice has dialled Bob over BLE. Both would use the LAN, which is down.
+    func bluetoothPair(settings: NodeSettings = NodeSettings()) throws -> (
+        alice: Device, bob: Device
+    ) {
+        let alice = try addDevice("alice", settings: settings, mediums: [.lan, .ble])
+        let bob = try addDevice("bob", mediums: [.lan, .ble])
+        for device in [alice, bob] { device[.lan].isUp = false }
+        try bob.advertise()
+        try alice.node.startDiscovery()
+        try connect(alice, to: bob)
+        return (alice, bob)
+    }
+
+    func raiseLAN() {
+        for driver in drivers(of: .lan) { driver.isUp = true }
+    }
+
+    func links(over medium: Medium) -> [SimulatedLink] { links.filter { $0.medium == medium } }
 
     func connect(_ caller: Device, to callee: Device) throws {
         let before = (caller.connected.count, callee.connected.count)

@@ -12,8 +12,10 @@ CHUNK_SIZE = 65_536
 REQUEST, RESPONSE, PAYLOAD, UPGRADE, KEEP_ALIVE, DISCONNECTION = range(1, 7)
 ACCEPT, REJECT = 1, 2
 STATUS_REJECTED = 8004
-WIFI_LAN = 5
-PATH_AVAILABLE, UPGRADE_FAILURE = 1, 5
+BLUETOOTH, WIFI_HOTSPOT, BLE, WIFI_LAN = range(2, 6)
+BLE_L2CAP = 10
+PATH_AVAILABLE, LAST_WRITE, SAFE_TO_CLOSE, INTRODUCTION, UPGRADE_FAILURE = range(1, 6)
+INTRODUCTION_ACK, PATH_REQUEST = 6, 7
 DATA, CONTROL, PAYLOAD_ACK = 1, 2, 3
 BYTES, FILE, STREAM = 1, 2, 3
 PAYLOAD_ERROR, PAYLOAD_CANCELED, OBSOLETE_ACK = 1, 2, 3
@@ -66,8 +68,8 @@ def disconnection(request_safe=False, ack_safe=False):
     return frame(DISCONNECTION, disconnection=flags)
 
 
-def upgrade(event, path=None):
-    return frame(UPGRADE, upgrade={"event": event, "path": path})
+def upgrade(event, path=None, **fields):
+    return frame(UPGRADE, upgrade={"event": event, "path": path, **fields})
 
 
 def header(kind, size=UNKNOWN_SIZE, **fields):

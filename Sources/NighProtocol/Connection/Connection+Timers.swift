@@ -1,0 +1,58 @@
+import NighCore
+
+/// Keep-alives and deadlines.
+extension Connection {
+    var keepsAlive: Bool {
+        switch state {
+        case .deciding, .established: true
+        case .closing(_, let farewell): farewell.unsent != nil
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .ended: false
+        }
+    }
+
+    private var keepAliveDue: Instant? {
+        guard keepsAlive, let channel, channel.isFlushed, channel.writeFailure == nil else {
+            return nil
+        }
+        return channel.lastWrite + keepAlive.interval
+    }
+
+    private var silenceDeadline: Instant? {
+        guard keepsAlive || transfers != nil, !isPaused, let incoming else { return nil }
+        return incoming.lastRead + keepAlive.timeout
+    }
+
+    var nextDeadline: Instant? {
+        let overall = transfers == nil ? attemptDeadline : transfers?.inbox.nextDeadline
+        let step = earliest(stepDeadline, handover?.deadline)
+        return earliest(earliest(keepAliveDue, silenceDeadline), earliest(step, overall))
+    }
+
+    func ring() {
+        // After a freeze, what the peer sent meanwhile is waiting unread.
+        if !isPaused { read() }
+        let now = environment.now
+        func hasPassed(_ deadline: Instant?) -> Bool { deadline.map { $0 <= now } ?? false }
+
+        transfers?.inbox.expireOffers()
+        if hasPassed(silenceDeadline) {
+            abandon(
+                Disconnection(
+                    .timedOut, "nothing came from the peer for \(keepAlive.timeout.spoken)"))
+        } else if hasPassed(handover?.deadline) {
+            abandon(Disconnection(.timedOut, "the peer did not finish the move to the LAN"))
+        } else if hasPassed(stepDeadline) || (transfers == nil && hasPassed(attemptDeadline)) {
+            timeOut()
+        } else if hasPassed(keepAliveDue) {
+            // Google's engine answers a probe on the link that it came by, even one it has left.
+            send(.keepAlive(ack: handover != nil, number: keepAlivesSent))
+            keepAlivesSent &+= 1
+        }
+        setNeedsService()
+    }
+}
+
+func earliest(_ first: Instant?, _ second: Instant?) -> Instant? {
+    guard let first, let second else { return first ?? second }
+    return min(first, second)
+}
