@@ -1,5 +1,6 @@
 import NighBlueZ
 import NighCore
+import NighDBus
 import NighGATT
 import NighSystem
 
@@ -28,6 +29,7 @@ package final class Peripheral {
     private let showsPowerAlert: Bool
     private let events: any PeripheralEventSink
     private var watch: AdapterWatch?
+    private var pairingHint: Registration?
     private var restored: [GATTService] = []
     private lazy var advertiser = LEAdvertiser(bluez: bluez) { [weak self] in self?.relay($0) }
     private lazy var listeners = ChannelListeners(
@@ -54,6 +56,7 @@ package final class Peripheral {
             restored = state.services
             events.post(.restored(state))
         }
+        pairingHint = bluez.explainPairingPrompts { [weak self] in self?.server.adapter }
         let watch = bluez.watch(choice, for: .peripheral) { [weak self] in self?.follow($0) }
         self.watch = watch
         if watch.status.state == .unknown {
@@ -125,6 +128,7 @@ package final class Peripheral {
         advertiser.close()
         server.close()
         listeners.close()
+        pairingHint.take()?.cancel()
         watch.take()?.cancel()
     }
 

@@ -10,6 +10,8 @@ package final class RadioBacklog {
     static let window = 16 << 10
     /// The estimate errs high, so an adapter that is silent this long is taken to have sent it all.
     static let silence: Duration = .milliseconds(500)
+    /// If it is silent after that too, the link has stalled. It gets this long to move or end.
+    static let stall: Duration = .seconds(30)
     /// What the driver counts of each packet besides ATT: its type, and the ACL and L2CAP headers.
     private static let packetOverhead = 9
     private static let attHeader = 3
@@ -19,6 +21,7 @@ package final class RadioBacklog {
     private var waiting = 0
     private var last: Traffic?
     private var lastProgress: Instant
+    private var patience = RadioBacklog.silence
 
     /// Where `traffic` gives nil, there is always room.
     package init(scheduler: Scheduler, traffic: @escaping () -> Traffic?) {
@@ -33,10 +36,13 @@ package final class RadioBacklog {
         if waiting >= Self.window { lastProgress = scheduler.now }
     }
 
+    /// What waited for a subscriber that has left will never be sent.
+    func lostLink() { patience = Self.silence }
+
     func hasRoom() -> Bool {
         guard waiting >= Self.window else { return true }
         // Some drivers keep no count.
-        guard let before = last, let now = traffic(), now.bytes != 0 else {
+        guard let before = last, let now = traffic(), now.bytes != 0, now.packets != 0 else {
             waiting = 0
             return true
         }
@@ -46,8 +52,10 @@ package final class RadioBacklog {
             let sent = Int64(now.bytes &- before.bytes) - packets * Int64(Self.packetOverhead)
             waiting -= Int(sent.clamped(to: 0...Int64(waiting)))
             lastProgress = scheduler.now
-        } else if scheduler.now - lastProgress >= Self.silence {
+            patience = Self.silence
+        } else if scheduler.now - lastProgress >= patience {
             waiting = 0
+            patience = Self.stall
         }
         return waiting < Self.window
     }

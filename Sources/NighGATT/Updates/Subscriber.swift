@@ -9,6 +9,8 @@ final class Subscriber {
     var queue = Queue<Update>()
     /// Whether the application was told that its queue is full.
     var wasFull = false
+    /// Whether someone waits to hear that nothing is left for it.
+    var isAwaitedIdle = false
     /// While an indication through its socket is unconfirmed: when to stop waiting.
     var confirmationDeadline: Instant?
     /// Whether bluetoothd has counted it, so that its "nobody is left" includes this one.

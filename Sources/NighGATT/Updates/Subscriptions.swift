@@ -37,6 +37,13 @@ package final class Subscriptions {
         try updates.add(value, for: chosen.map(Set.init))
     }
 
+    /// Whether an update for the central waits or is unconfirmed. If so, a ready event follows.
+    package func isBusy(with id: CentralID) -> Bool {
+        guard let subscriber = subscriber(id), updates.isBusy(subscriber) else { return false }
+        subscriber.isAwaitedIdle = true
+        return true
+    }
+
     /// A socket has room again.
     package func resume() { updates.pump() }
 
@@ -141,7 +148,8 @@ package final class Subscriptions {
         subscriber.socket.take()?.close()
         subscriber.doubt.take()?.alarm.cancel()
         ports.report(.unsubscribed(subscriber.central))
-        if subscriber.wasFull { ports.report(.ready) }
+        ports.backlog.lostLink()
+        if subscriber.wasFull || subscriber.isAwaitedIdle { ports.report(.ready) }
         updates.audienceChanged()
     }
 }

@@ -18,6 +18,8 @@ package struct UpdatePorts {
     let report: (SubscriptionEvent) -> Void
     let backlog: RadioBacklog
     let scheduler: Scheduler
+    /// How many updates may wait for one central.
+    package var queueLimit = GATTLimits.queuedUpdates
 
     package init(
         broadcast: @escaping ([UInt8]) -> Void,

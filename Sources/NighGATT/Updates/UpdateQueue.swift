@@ -52,7 +52,7 @@ final class UpdateQueue {
         guard !needsBroadcast || recipients.count == subscribers.count else {
             throw wouldReachOthers(isEmpty: value.isEmpty)
         }
-        if let full = recipients.first(where: { waiting(for: $0) >= GATTLimits.queuedUpdates }) {
+        if let full = recipients.first(where: { waiting(for: $0) >= ports.queueLimit }) {
             full.wasFull = true
             throw NighError(.full, "the updates of \(uuid) are queued up; wait for the ready event")
         }
@@ -118,13 +118,22 @@ final class UpdateQueue {
             if let limit = subscriber.confirmationDeadline {
                 deadline = min(deadline ?? limit, limit)
             }
-            if subscriber.wasFull, waiting(for: subscriber) <= GATTLimits.queuedUpdates / 2 {
+            if subscriber.wasFull, waiting(for: subscriber) <= ports.queueLimit / 2 {
                 subscriber.wasFull = false
+                ports.report(.ready)
+            }
+            if subscriber.isAwaitedIdle, !isBusy(subscriber) {
+                subscriber.isAwaitedIdle = false
                 ports.report(.ready)
             }
         }
         // An alarm that rings early is harmless, and cheaper than moving it for each update.
         if let deadline, alarm.deadline.map({ deadline < $0 }) ?? true { alarm.set(deadline) }
+    }
+
+    /// Whether an update for it waits, or an indication is unconfirmed.
+    func isBusy(_ subscriber: Subscriber) -> Bool {
+        waiting(for: subscriber) > 0 || subscriber.confirmationDeadline != nil || awaited != nil
     }
 
     func reportLoss(to subscriber: Subscriber) {

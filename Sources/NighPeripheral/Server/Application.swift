@@ -14,6 +14,7 @@ struct ServerContext {
     let requests: RequestDesk
     let backlog: RadioBacklog
     let events: EventOutlet
+    let queueLimit: Int
 }
 
 /// One tree of D-Bus objects, which bluetoothd reads once: a service, and those tied to it by

@@ -37,6 +37,11 @@ final class CentralDirectory {
         return central
     }
 
+    /// Takes a central's MTU from elsewhere than its requests.
+    func note(mtu: Int, at path: String) {
+        if centrals[path] != nil { _ = central(at: path, mtu: mtu) }
+    }
+
     func device(of id: CentralID) -> Device? {
         centrals.first { $0.value.id == id }.flatMap { bluez.device(at: $0.key) }
     }

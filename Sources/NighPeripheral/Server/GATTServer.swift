@@ -17,11 +17,16 @@ package final class GATTServer {
     let requests: RequestDesk
     let publisher: Publisher
     private let bluez: BlueZ
+    private let queueLimit: Int
     private let events: EventOutlet
     private var observer: Registration?
 
-    package init(bluez: BlueZ, events handler: @escaping (PeripheralEvent) -> Void) {
+    package init(
+        bluez: BlueZ, queueLimit: Int = GATTLimits.queuedUpdates,
+        events handler: @escaping (PeripheralEvent) -> Void
+    ) {
         self.bluez = bluez
+        self.queueLimit = queueLimit
         events = EventOutlet(scheduler: bluez.loop.scheduler, handler: handler)
         centrals = CentralDirectory(bluez: bluez)
         requests = RequestDesk(bluez: bluez, centrals: centrals, events: events)
@@ -75,6 +80,13 @@ package final class GATTServer {
         publisher.subscriptions(of: characteristic)?.centrals ?? []
     }
 
+    /// Whether an update for the central waits or is unconfirmed. If so, a ready event follows.
+    package func hasQueuedUpdates(for characteristic: GATTCharacteristic, _ central: CentralID)
+        -> Bool
+    {
+        publisher.subscriptions(of: characteristic)?.isBusy(with: central) ?? false
+    }
+
     /// Nil once the central has left.
     package func address(of central: CentralID) -> DeviceAddress? {
         centrals.device(of: central)?.id
@@ -103,12 +115,19 @@ package final class GATTServer {
             ServerContext(
                 adapter: adapter, centrals: centrals, requests: requests,
                 backlog: RadioBacklog(scheduler: bluez.loop.scheduler) { nil },
-                events: events)
+                events: events, queueLimit: queueLimit)
         }
         if adapter != nil { observer = bluez.observe { [weak self] in self?.noticed($0) } }
     }
 
     private func noticed(_ change: ObjectChange) {
+        // bluetoothd is also a client of each central, and shows the link's MTU on what it finds.
+        if change.interface == BlueZInterface.characteristic, change.kind != .removed,
+            let mtu = change.properties["MTU"]?.integer
+        {
+            let device = change.path.split(separator: "/").dropLast(2).joined(separator: "/")
+            centrals.note(mtu: mtu, at: "/" + device)
+        }
         guard change.interface == BlueZInterface.device else { return }
         let path = change.path
         let isConnected = change.properties["Connected"]?.bool

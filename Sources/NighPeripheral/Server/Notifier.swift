@@ -15,7 +15,7 @@ final class Notifier {
         self.context = context
         uuid = characteristic.uuid
         let (bluez, events) = (context.adapter.bluez, context.events)
-        let ports = UpdatePorts(
+        var ports = UpdatePorts(
             broadcast: { value in
                 do throws(BusError) {
                     try bluez.emitChange(
@@ -35,6 +35,7 @@ final class Notifier {
                 case .lost(let error): events.post(.failed(error))
                 }
             }, backlog: context.backlog, scheduler: bluez.loop.scheduler)
+        ports.queueLimit = context.queueLimit
         subscriptions = Subscriptions(
             characteristic, confirmsOnSocket: context.adapter.features.confirmsOnSocket,
             ports: ports)
