@@ -10,6 +10,20 @@ extension Descriptor {
         return try Descriptor { Glibc.socket(domain, type, number) }
     }
 
+    /// Holds a name against the machine's other contexts until the descriptor is closed, even by a
+    /// crash. Throws EADDRINUSE if one of them has it. The socket takes no connections.
+    package static func claim(_ name: String) throws(Errno) -> Descriptor {
+        let socket = try socket(domain: AF_UNIX, SOCK_STREAM)
+        let family = withUnsafeBytes(of: sa_family_t(AF_UNIX), Array.init)
+        try systemCall {
+            (family + "\0nigh/1/\(name)".utf8).withUnsafeBytes {
+                let address = $0.baseAddress?.assumingMemoryBound(to: sockaddr.self)
+                return Glibc.bind(socket.raw, address, socklen_t($0.count))
+            }
+        }
+        return socket
+    }
+
     /// Why a connection failed, once the socket is ready.
     package var pendingError: Errno? {
         do {

@@ -44,7 +44,7 @@ private final class GATTDial {
 
     func begin(isBrief: Bool) {
         timeout.set(after: Self.timeLimit)
-        registrations.append(link.reach(isBrief: isBrief) { self.connect() })
+        registrations.append(link.reach(overLE: true, isBrief: isBrief) { self.connect() })
     }
 
     func cancel() {

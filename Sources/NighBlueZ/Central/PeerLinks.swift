@@ -4,6 +4,16 @@ import NighDBus
 extension Adapter {
     /// Keeps nigh from disconnecting the peer until this is canceled.
     package func hold(_ peer: DeviceAddress) -> Registration { links.link(to: peer.address).hold() }
+
+    /// Holds the peer, and runs `task` once a channel to it can be opened without being cut off by
+    /// a disconnection that is under way.
+    package func reach(
+        _ peer: DeviceAddress, over kind: ChannelKind, then task: @escaping () -> Void
+    )
+        -> Registration
+    {
+        links.link(to: peer.address).reach(overLE: kind == .lowEnergy, isBrief: false, then: task)
+    }
 }
 
 /// The radio links of one adapter that nigh has a hand in.
@@ -46,6 +56,8 @@ final class PeerLink {
     private var claim: LinkClaim
     private var holders = 0
     private var isMade = false
+    /// The kernel ends an idle Classic link by itself.
+    private var hasLE = false
     /// Nobody is about to end it.
     private var isSound = false
     private var isLeaving = false
@@ -80,18 +92,20 @@ final class PeerLink {
         return count()
     }
 
-    /// Holds the link, and runs `task` once a channel can be opened without being cut off. A brief
-    /// use takes that risk on a link of someone else's.
-    func reach(isBrief: Bool, then task: @escaping () -> Void) -> Registration {
+    /// A brief use does not wait to see whether someone else's LE link will last.
+    func reach(overLE: Bool, isBrief: Bool, then task: @escaping () -> Void) -> Registration {
         let hold = count()
         var isCanceled = false
         let proceed = { [self] in
             guard !isCanceled else { return }
-            if !isConnected || claim.rival == .made { adopt() }
+            let rival = claim.rival
+            if !isConnected || rival == .made { adopt() }
+            if overLE || rival == .made { hasLE = true }
             task()
         }
         var waiter: Registration?
-        if isLeaving || (!isBrief && !isSound && isConnected && claim.rival == nil) {
+        let isDoubtful = !isSound && isConnected && claim.rival == nil
+        if isLeaving || isDoubtful && !(isBrief && adapter.isLinkedOverLE(peer)) {
             if patience.deadline == nil { patience.set(after: Self.leavingTime) }
             waiter = waiters.add(proceed)
         } else {
@@ -147,10 +161,12 @@ final class PeerLink {
         linger.cancel()
         claim.withdraw()
         defer {
-            (isMade, isStored) = (false, false)
+            (isMade, hasLE, isStored) = (false, false, false)
             delay.take()?.cancel()
         }
-        guard isMade, claim.rival == nil, let device = adapter.device(peer) else { return false }
+        guard isMade, hasLE, claim.rival == nil, let device = adapter.device(peer) else {
+            return false
+        }
         if isStored, !device.isPaired, device.properties["Trusted"]?.bool != true {
             adapter.bluez.call(
                 adapter.path, BlueZInterface.adapter, "RemoveDevice", [.path(device.path)])

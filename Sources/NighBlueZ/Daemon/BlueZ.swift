@@ -33,6 +33,7 @@ package final class BlueZ {
     let statusObservers = Observers<Void>()
     private let objectObservers = Observers<ObjectChange>()
     private var inquiry: Registration?
+    private var isTerminated = false
     private var lastPath: UInt64 = 0
     private var users = 0
     private var delays = 0
@@ -103,7 +104,7 @@ package final class BlueZ {
 
     /// Leaves the bus now and for good, and lets go of every callback.
     package func terminate() {
-        isClosing = true
+        (isClosing, isTerminated) = (true, true)
         for adapter in adapters { adapter.links.dropAll() }
         statusObservers.removeAll()
         objectObservers.removeAll()
@@ -115,7 +116,7 @@ package final class BlueZ {
     /// Joins the bus, and stays until this is canceled.
     func use() -> Registration {
         users += 1
-        if !isClosing { bus.start() }
+        if !isTerminated { bus.start() }
         return Registration { [self] in
             users -= 1
             settle()

@@ -8,6 +8,8 @@ package enum BlueZInterface {
     package static let characteristic = "org.bluez.GattCharacteristic1"
     package static let device = "org.bluez.Device1"
     package static let gattManager = "org.bluez.GattManager1"
+    package static let profile = "org.bluez.Profile1"
+    package static let profileManager = "org.bluez.ProfileManager1"
     package static let service = "org.bluez.GattService1"
 }
 

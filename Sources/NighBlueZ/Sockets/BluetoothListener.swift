@@ -16,6 +16,22 @@ extension Adapter {
             throw explaining(error, "cannot listen for L2CAP channels on \(name)")
         }
     }
+
+    /// Takes RFCOMM connections on the first of these channels that is free.
+    package func listenRFCOMM(channels: [UInt16], onAccept: @escaping (BluetoothSocket) -> Void)
+        throws(NighError) -> BluetoothListener
+    {
+        var failure = Errno(EADDRINUSE)
+        for channel in channels where failure.code == EADDRINUSE {
+            do {
+                let socket = try socket(.rfcomm, port: channel)
+                return try BluetoothListener(socket, kind: .rfcomm, self, onAccept)
+            } catch {
+                failure = error
+            }
+        }
+        throw explaining(failure, "cannot listen for RFCOMM connections on \(name)")
+    }
 }
 
 /// A listening socket. It is bound to the adapter's address, and so outlives a restart of the
@@ -25,7 +41,7 @@ package final class BluetoothListener {
     /// How long to leave callers waiting when descriptors or memory have run out.
     private static let pause = Duration.milliseconds(250)
 
-    /// The PSM.
+    /// The PSM or the channel.
     package let port: UInt16
 
     private let kind: ChannelKind

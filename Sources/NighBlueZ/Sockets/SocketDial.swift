@@ -15,7 +15,7 @@ extension Adapter {
     ) -> Registration {
         var hold: Registration?
         var attempt: Registration?
-        hold = links.link(to: peer.address).reach(isBrief: false) { [self] in
+        hold = reach(peer, over: .lowEnergy) { [self] in
             attempt = connect(.lowEnergy, to: peer, port: psm) { [self] result in
                 let held = hold.take()
                 do throws(Errno) {
@@ -36,7 +36,7 @@ extension Adapter {
         }
     }
 
-    /// Connects a socket. Over LE, the caller must hold the peer's link.
+    /// Connects a socket, for a caller that has reached the peer.
     package func connect(
         _ kind: ChannelKind, to peer: DeviceAddress, port: UInt16,
         completion: @escaping (Result<Descriptor, Errno>) -> Void
