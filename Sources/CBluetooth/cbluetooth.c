@@ -82,7 +82,12 @@ int cbt_hci_le_handle(int fd, cbt_endpoint peer) {
     return ioctl(fd, CBT_GET_LINK_INFO, &request) == 0 ? request.link.handle : -1;
 }
 
-int64_t cbt_hci_sent_bytes(int fd, uint16_t adapter) {
+int cbt_hci_traffic(int fd, uint16_t adapter, cbt_traffic *traffic) {
     struct cbt_adapter_info info = {.adapter = adapter};
-    return ioctl(fd, CBT_GET_ADAPTER_INFO, &info) == 0 ? (int64_t)info.sent_bytes : -1;
+    if (ioctl(fd, CBT_GET_ADAPTER_INFO, &info) != 0)
+        return -1;
+    memcpy(traffic->address, info.address, sizeof info.address);
+    traffic->bytes = info.sent_bytes;
+    traffic->packets = info.sent_packets;
+    return 0;
 }

@@ -41,7 +41,12 @@ struct cbt_link_request {
 
 struct cbt_adapter_info {
     uint16_t adapter;
-    uint8_t before[86];
+    char name[8];
+    uint8_t address[6];
+    uint32_t settings[9];
+    uint32_t errors_and_commands[4];
+    uint32_t sent_packets;
+    uint32_t other_counts[4];
     uint32_t sent_bytes;
 };
 

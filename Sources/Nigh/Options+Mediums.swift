@@ -1,4 +1,5 @@
 import NighBlueZ
+import NighClassic
 import NighCore
 import NighLAN
 import NighProtocol
@@ -36,8 +37,20 @@ extension Options {
                     service: service, port: port, interfaces: try interfaceFilter(),
                     loop: engine.loop, log: log))
         }
+        if chosen.contains(.classic) {
+            let classic = ClassicDriver(
+                service: service, bluez: engine.bluez, adapter: try AdapterChoice(adapter),
+                stateDirectory: stateDirectory, workers: engine.workers)
+            let scheduler = engine.loop.scheduler
+            drivers.append(
+                named == nil ? OccasionalDiscovery(classic, scheduler: scheduler) : classic)
+        }
         guard !drivers.isEmpty else {
             throw NighError(.unavailable, "this build has only the LAN medium")
+        }
+        if let stateDirectory {
+            ClassicDriver.restoreAdapters(
+                from: stateDirectory, bluez: engine.bluez, workers: engine.workers)
         }
         return drivers
     }

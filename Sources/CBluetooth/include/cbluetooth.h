@@ -1,5 +1,5 @@
 /* The kernel's Bluetooth sockets. Linux exports no header for them, so their ABI is declared here;
- * Tests/NighDBusTests/check_declarations.c compares it with libbluetooth's. Addresses are in the
+ * Tests/declarations compares it with libbluetooth's. Addresses are in the
  * kernel's byte order. Each function fails with -1 and errno, and none blocks. */
 #ifndef CBLUETOOTH_H
 #define CBLUETOOTH_H
@@ -33,7 +33,13 @@ int cbt_hci_attach(int fd, uint16_t adapter);
 /* The handle of the bound adapter's LE link to a peer. Fails with ENOENT if there is none. */
 int cbt_hci_le_handle(int fd, cbt_endpoint peer);
 
-/* The bytes that an adapter's driver has taken, modulo 2^32. */
-int64_t cbt_hci_sent_bytes(int fd, uint16_t adapter);
+/* What an adapter's driver has taken from the kernel, modulo 2^32. */
+typedef struct {
+    uint8_t address[6];
+    uint32_t bytes;
+    uint32_t packets; /* ACL only */
+} cbt_traffic;
+
+int cbt_hci_traffic(int fd, uint16_t adapter, cbt_traffic *traffic);
 
 #endif

@@ -1,5 +1,5 @@
 /* The part of libdbus-1 that nigh calls, as F(result, name, parameters, arguments).
- * Tests/NighDBusTests/check_declarations.c compares each with the library's own header. */
+ * Tests/declarations compares each with the library's own header. */
 F(dbus_bool_t, threads_init_default, (void), ())
 F(void, free, (void *p), (p))
 F(void, error_init, (DBusError *e), (e))

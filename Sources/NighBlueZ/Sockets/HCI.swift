@@ -26,11 +26,16 @@ extension Adapter {
     private static let supervisionTimeout: UInt16 = 500
     private static let updateTime = Duration.seconds(10)
 
-    /// The bytes that the driver has taken from the kernel, modulo 2^32, if that can be asked.
-    package var sentBytes: UInt32? {
+    /// The bytes, and the ACL packets among them, that the driver has taken from the kernel, modulo
+    /// 2^32. Nil if the kernel cannot be asked, or has another adapter under this name.
+    package var traffic: (bytes: UInt32, packets: UInt32)? {
         if statisticsSocket == nil { statisticsSocket = try? hciSocket(attached: false) }
-        guard let statisticsSocket, let index else { return nil }
-        return UInt32(exactly: cbt_hci_sent_bytes(statisticsSocket.raw, index))
+        var counts = cbt_traffic()
+        guard let statisticsSocket, let index,
+            cbt_hci_traffic(statisticsSocket.raw, index, &counts) == 0,
+            withUnsafeBytes(of: counts.address, { $0.reversed().elementsEqual(address.bytes) })
+        else { return nil }
+        return (counts.bytes, counts.packets)
     }
 
     /// False too if the kernel cannot be asked.

@@ -114,7 +114,7 @@ package final class GATTServer {
         publisher.context = adapter.map { adapter in
             ServerContext(
                 adapter: adapter, centrals: centrals, requests: requests,
-                backlog: RadioBacklog(scheduler: bluez.loop.scheduler) { nil },
+                backlog: RadioBacklog(scheduler: bluez.loop.scheduler) { adapter.traffic },
                 events: events, queueLimit: queueLimit)
         }
         if adapter != nil { observer = bluez.observe { [weak self] in self?.noticed($0) } }
