@@ -9,6 +9,7 @@ private final class Scan {
     var now = Instant(nanoseconds: 0)
     var reads: [(header: AdvertisementHeader, device: Int)] = []
     var sightings: [Tracker<Int>.Sighting] = []
+    var signals: [Int] = []
     private var events: [String] = []
 
     init(hearsExtended: Bool = false, takesFast: Bool = false) {
@@ -22,7 +23,7 @@ private final class Scan {
     }
 
     func hear(_ data: [UInt8], from device: Int = 1) {
-        note(tracker.hear(data, from: device, now: now))
+        note(tracker.hear(data, from: device, signal: -device, now: now))
     }
 
     /// Ends the oldest read.
@@ -50,7 +51,7 @@ private final class Scan {
                 events.append("found \(sighting.advertisement.id) at \(sighting.device)")
             case .lost(let endpoint): events.append("lost \(endpoint)")
             case .crowded: events.append("crowded")
-            case .heard: break
+            case .heard(_, let signal): signals.append(signal)
             }
         }
     }
@@ -94,6 +95,7 @@ struct TrackerTests {
         scan.hear(peer.header.encoded, from: 2)
         scan.wait(.seconds(60))
         #expect(scan.news() == ["read 1", "found AB12 at 1", "found AB12 at 2", "lost AB12"])
+        #expect(scan.signals == [-1, -2])
     }
 
     @Test func newInfoReplacesTheOldAndItsGoodbyeIsIgnored() {

@@ -7,6 +7,7 @@ struct ReadQueue<Device: Hashable> {
         var lastHeard: Instant
         /// When a read may start. Nil once one has succeeded.
         var due: Instant?
+        var signal: Int?
         var failures = 0
         /// What that read found.
         var endpoints: [EndpointID] = []
@@ -20,13 +21,14 @@ struct ReadQueue<Device: Hashable> {
 
     /// Returns false if there is no room for it.
     mutating func note(
-        _ header: AdvertisementHeader, from device: Device, now: Instant, due: Instant
+        _ header: AdvertisementHeader, from device: Device, signal: Int?, now: Instant, due: Instant
     ) -> Bool {
         if entries[header] == nil {
             guard makeRoom(for: device) else { return false }
             entries[header] = Entry(device: device, lastHeard: now, due: due)
         }
         entries[header]?.device = device
+        entries[header]?.signal = signal
         entries[header]?.lastHeard = now
         return true
     }

@@ -32,8 +32,7 @@ package struct Tracker<Device: Hashable> {
         case read(AdvertisementHeader, from: Device)
         /// Comes again when the advertisement or the device changes.
         case found(Sighting)
-        /// The signal just heard is this endpoint's.
-        case heard(EndpointID)
+        case heard(EndpointID, signal: Int)
         case lost(EndpointID)
         /// An advertisement was dropped for lack of room. Comes once.
         case crowded
@@ -74,25 +73,25 @@ package struct Tracker<Device: Hashable> {
     }
 
     /// What does not parse is dropped.
-    package mutating func hear(_ data: [UInt8], from device: Device, now: Instant) -> [Action] {
+    package mutating func hear(_ data: [UInt8], from device: Device, signal: Int?, now: Instant) -> [Action] {
         if let goodbye = try? Goodbye(decoding: data) {
             return goodbye.hashes.flatMap { depart($0, now: now) }
         }
         if let advertisement = try? BLEAdvertisement(decoding: data) {
             guard isOurs(advertisement) else { return [] }
             let sighting = Sighting(advertisement: advertisement, device: device)
-            return record(sighting, hash: AdvertisementHash(of: data), now: now)
+            return record(sighting, hash: AdvertisementHash(of: data), signal: signal, now: now)
         }
         guard let header = try? AdvertisementHeader(decoding: data), header.slotCount > 0,
             header.services.mayInclude(filter), !hasDeparted(header.hash, now: now)
         else { return [] }
         let delay = hearsExtended && header.hasExtended ? TrackerLimits.waitForExtended : .zero
-        guard headers.note(header, from: device, now: now, due: now + delay) else { return crowd() }
+        guard headers.note(header, from: device, signal: signal, now: now, due: now + delay) else { return crowd() }
         if let known = endpoints.first(where: { $0.value.hash == header.hash }) {
             headers.resolve(header, to: [known.key])
         }
         let known = headers.entries[header]?.endpoints ?? []
-        return known.flatMap { refresh($0, from: device, now: now) } + startReads(now: now)
+        return known.flatMap { refresh($0, from: device, signal: signal, now: now) } + startReads(now: now)
     }
 
     /// `slots` is empty if the read failed.
@@ -117,7 +116,7 @@ package struct Tracker<Device: Hashable> {
         where isOurs(advertisement) {
             advertisement.psm = advertisement.psm ?? header.psm
             let sighting = Sighting(advertisement: advertisement, device: entry.device)
-            actions += record(sighting, hash: hash, now: now)
+            actions += record(sighting, hash: hash, signal: entry.signal, now: now)
             found.append(advertisement.id)
         }
         if found.allSatisfy({ endpoints[$0] != nil }) {
@@ -144,7 +143,7 @@ package struct Tracker<Device: Hashable> {
         departed.contains { $0.hash == hash && now < $0.until }
     }
 
-    private mutating func record(_ heard: Sighting, hash: AdvertisementHash, now: Instant)
+    private mutating func record(_ heard: Sighting, hash: AdvertisementHash, signal: Int?, now: Instant)
         -> [Action]
     {
         guard !hasDeparted(hash, now: now) else { return [] }
@@ -160,16 +159,20 @@ package struct Tracker<Device: Hashable> {
         for header in headers.entries.keys where header.hash == hash {
             headers.resolve(header, to: [id])
         }
-        return (sighting == known ? [] : [.found(sighting)]) + [.heard(id)]
+        return (sighting == known ? [] : [.found(sighting)]) + Self.report(signal, of: id)
     }
 
-    private mutating func refresh(_ id: EndpointID, from device: Device, now: Instant) -> [Action] {
+    private mutating func refresh(_ id: EndpointID, from device: Device, signal: Int?, now: Instant) -> [Action] {
         guard var entry = endpoints[id] else { return [] }
         let hasMoved = entry.sighting.device != device
         entry.sighting.device = device
         entry.lastHeard = now
         endpoints[id] = entry
-        return (hasMoved ? [.found(entry.sighting)] : []) + [.heard(id)]
+        return (hasMoved ? [.found(entry.sighting)] : []) + Self.report(signal, of: id)
+    }
+
+    private static func report(_ signal: Int?, of id: EndpointID) -> [Action] {
+        signal.map { [.heard(id, signal: $0)] } ?? []
     }
 
     private mutating func depart(_ hash: AdvertisementHash, now: Instant) -> [Action] {

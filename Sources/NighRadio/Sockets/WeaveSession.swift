@@ -55,6 +55,8 @@ package final class WeaveSession: SocketSession {
         guard state != .ended, state != .closed else { return }
         var reader = ByteReader(datagram)
         let first = try reader.byte()
+        // Before BlueZ 5.76, a subscriber also hears what the server sends to another client.
+        if state == .awaitingConfirm, first & Self.controlFlag == 0 { return }
         let isInOrder = first >> 4 & 7 == receivedCount & 7
         receivedCount &+= 1
         // Like Google's engine, this minds the counter only in data packets.

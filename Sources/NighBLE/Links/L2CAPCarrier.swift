@@ -1,0 +1,82 @@
+import NighBlueZ
+import NighCore
+import NighRadio
+
+/// An LE L2CAP channel. Its records pay no heed to the bounds of SDUs, so it is used as a stream.
+final class L2CAPCarrier: Carrier {
+    /// The kernel queues an SDU whole or not at all, and its send buffer is kept small.
+    private static let sduLimit = 4 << 10
+    private static let readSize = 32 << 10
+
+    var link: PacketLink?
+
+    private let channel: any Link
+    private var unsent: ArraySlice<UInt8> = []
+    private var isReceiving = true
+
+    private init(_ channel: any Link) {
+        self.channel = channel
+        channel.onReady = { self.serve($0) }
+        rewatch()
+    }
+
+    /// Starts a session on the channel. Also returns its machine.
+    static func open(
+        _ socket: BluetoothSocket, as role: L2CAPSession.Role, radio: Radio,
+        onOpen: @escaping (PacketLink, _ failure: String?) -> Void
+    ) throws(NighError) -> (link: PacketLink, session: L2CAPSession) {
+        let carrier = L2CAPCarrier(try socket.link(medium: .ble, loop: radio.bluez.loop))
+        let session = L2CAPSession(role, service: radio.hash, sendMTU: min(socket.sendMTU, sduLimit))
+        let link = PacketLink(
+            session, over: carrier, medium: .ble, to: socket.peer.description, bluez: radio.bluez,
+            onOpen: onOpen)
+        return (link, session)
+    }
+
+    var isIdle: Bool { unsent.isEmpty }
+
+    func send(_ datagram: [UInt8]) -> Bool {
+        guard isIdle else { return false }
+        unsent = datagram[...]
+        flush()
+        return true
+    }
+
+    func setReceiving(_ isReceiving: Bool) {
+        guard isReceiving != self.isReceiving else { return }
+        self.isReceiving = isReceiving
+        rewatch()
+    }
+
+    func close() { channel.close() }
+
+    private func rewatch() {
+        let reading: Readiness = isReceiving ? .read : []
+        channel.watch(isIdle ? reading : [reading, .write])
+    }
+
+    private func flush() {
+        defer { rewatch() }
+        while !unsent.isEmpty {
+            switch unsent.withUnsafeBytes(channel.write) {
+            case .moved(let count): unsent = unsent.dropFirst(count)
+            case .wouldBlock: return
+            // Reading will tell, after what has arrived.
+            case .ended, .failed: unsent = []
+            }
+        }
+    }
+
+    private func serve(_ ready: Readiness) {
+        if ready.contains(.write) { flush() }
+        if ready.contains(.read) {
+            let buffer = Buffer(capacity: Self.readSize)
+            switch channel.read(into: buffer.memory) {
+            case .moved(let count): link?.receive(Bytes(buffer, 0..<count))
+            case .wouldBlock: break
+            case let ending: link?.carrierEnded(ending)
+            }
+        }
+        link?.advance()
+    }
+}
