@@ -34,7 +34,8 @@ final class Lookout {
         return [.noLibrary, .noKernelSupport].contains(status.cause) ? status.error : nil
     }
 
-    fileprivate init(_ radio: Radio, role: AdapterRole, onChange: @escaping (AdapterStatus) -> Void) {
+    fileprivate init(_ radio: Radio, role: AdapterRole, onChange: @escaping (AdapterStatus) -> Void)
+    {
         let report = { (status: AdapterStatus) in if status.state != .unknown { onChange(status) } }
         watch = radio.bluez.watch(radio.choice, for: role, onChange: report)
         radio.scheduler.soon { if let status = self.watch?.status { report(status) } }

@@ -100,7 +100,9 @@ final class Beacon {
         let advertiser = LEAdvertiser(bluez: adapter.bluez) { event in
             switch event {
             case .advertisingStarted(.success(let report)):
-                let loss = report.adjustments.first { $0.field == .serviceData && $0.change == .leftOut }
+                let loss = report.adjustments.first {
+                    $0.field == .serviceData && $0.change == .leftOut
+                }
                 onResult(loss.map { NighError(.tooLarge, $0.message) })
             case .advertisingStarted(.failure(let error)), .failed(let error):
                 if error.code != .canceled { onResult(error) }

@@ -74,7 +74,8 @@ final class Station {
                 radio.log(.warning, "Bluetooth LE will use GATT, which is slow: \(error)")
             }
         }
-        let publication = Publication(endpoint, of: radio.service, psm: doorway?.psm, random: random)
+        let publication = Publication(
+            endpoint, of: radio.service, psm: doorway?.psm, random: random)
         server.slotValue = publication.slot
         doorway?.slotValue = publication.slot
         beacon = beacon ?? Beacon(on: adapter) { [weak self] in self?.advertised($0) }

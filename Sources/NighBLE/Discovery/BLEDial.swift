@@ -105,7 +105,8 @@ final class BLEDial: Dial {
             let cause = "it offers no connection over GATT; it may have stopped advertising"
             return conclude(.failure(NighError(.notConnected, cause)))
         }
-        call?.openWeave(toServer: toServer, toClient: toClient) { [weak self] in self?.conclude($0) }
+        call?.openWeave(toServer: toServer, toClient: toClient) { [weak self] in self?.conclude($0)
+        }
     }
 
     private func conclude(_ result: Result<PacketLink, NighError>) {
@@ -121,7 +122,8 @@ final class BLEDial: Dial {
 
     private func fail(_ reason: Disconnection.Reason, _ cause: String) {
         let address = route.sighting.device.address
-        finish(.failure(Disconnection(reason, "cannot reach \(address) over Bluetooth LE: \(cause)")))
+        finish(
+            .failure(Disconnection(reason, "cannot reach \(address) over Bluetooth LE: \(cause)")))
     }
 
     private func finish(_ result: Result<any Link, Disconnection>) {

@@ -34,7 +34,9 @@ final class Call {
     }
 
     /// Gives the characteristics of each instance of the Nearby service.
-    func openGATT(isBrief: Bool, then: @escaping (Result<[[RemoteCharacteristic]], NighError>) -> Void) {
+    func openGATT(
+        isBrief: Bool, then: @escaping (Result<[[RemoteCharacteristic]], NighError>) -> Void
+    ) {
         step = adapter.openGATT(device, isBrief: isBrief) { [self] result in
             client = try? result.get()
             then(

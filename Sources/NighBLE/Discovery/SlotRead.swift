@@ -17,7 +17,8 @@ final class SlotRead {
 
     /// Calls `completion` once, with nothing if it failed, unless canceled first.
     init(
-        _ header: AdvertisementHeader, from device: DeviceAddress, on adapter: Adapter, radio: Radio,
+        _ header: AdvertisementHeader, from device: DeviceAddress, on adapter: Adapter,
+        radio: Radio,
         completion: @escaping ([[UInt8]]) -> Void
     ) {
         call = Call(to: device, on: adapter, radio: radio)

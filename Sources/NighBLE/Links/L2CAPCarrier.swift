@@ -26,7 +26,8 @@ final class L2CAPCarrier: Carrier {
         onOpen: @escaping (PacketLink, _ failure: String?) -> Void
     ) throws(NighError) -> (link: PacketLink, session: L2CAPSession) {
         let carrier = L2CAPCarrier(try socket.link(medium: .ble, loop: radio.bluez.loop))
-        let session = L2CAPSession(role, service: radio.hash, sendMTU: min(socket.sendMTU, sduLimit))
+        let session = L2CAPSession(
+            role, service: radio.hash, sendMTU: min(socket.sendMTU, sduLimit))
         let link = PacketLink(
             session, over: carrier, medium: .ble, to: socket.peer.description, bluez: radio.bluez,
             onOpen: onOpen)

@@ -73,7 +73,9 @@ package struct Tracker<Device: Hashable> {
     }
 
     /// What does not parse is dropped.
-    package mutating func hear(_ data: [UInt8], from device: Device, signal: Int?, now: Instant) -> [Action] {
+    package mutating func hear(_ data: [UInt8], from device: Device, signal: Int?, now: Instant)
+        -> [Action]
+    {
         if let goodbye = try? Goodbye(decoding: data) {
             return goodbye.hashes.flatMap { depart($0, now: now) }
         }
@@ -86,12 +88,15 @@ package struct Tracker<Device: Hashable> {
             header.services.mayInclude(filter), !hasDeparted(header.hash, now: now)
         else { return [] }
         let delay = hearsExtended && header.hasExtended ? TrackerLimits.waitForExtended : .zero
-        guard headers.note(header, from: device, signal: signal, now: now, due: now + delay) else { return crowd() }
+        guard headers.note(header, from: device, signal: signal, now: now, due: now + delay) else {
+            return crowd()
+        }
         if let known = endpoints.first(where: { $0.value.hash == header.hash }) {
             headers.resolve(header, to: [known.key])
         }
         let known = headers.entries[header]?.endpoints ?? []
-        return known.flatMap { refresh($0, from: device, signal: signal, now: now) } + startReads(now: now)
+        return known.flatMap { refresh($0, from: device, signal: signal, now: now) }
+            + startReads(now: now)
     }
 
     /// `slots` is empty if the read failed.
@@ -143,7 +148,9 @@ package struct Tracker<Device: Hashable> {
         departed.contains { $0.hash == hash && now < $0.until }
     }
 
-    private mutating func record(_ heard: Sighting, hash: AdvertisementHash, signal: Int?, now: Instant)
+    private mutating func record(
+        _ heard: Sighting, hash: AdvertisementHash, signal: Int?, now: Instant
+    )
         -> [Action]
     {
         guard !hasDeparted(hash, now: now) else { return [] }
@@ -162,7 +169,9 @@ package struct Tracker<Device: Hashable> {
         return (sighting == known ? [] : [.found(sighting)]) + Self.report(signal, of: id)
     }
 
-    private mutating func refresh(_ id: EndpointID, from device: Device, signal: Int?, now: Instant) -> [Action] {
+    private mutating func refresh(_ id: EndpointID, from device: Device, signal: Int?, now: Instant)
+        -> [Action]
+    {
         guard var entry = endpoints[id] else { return [] }
         let hasMoved = entry.sighting.device != device
         entry.sighting.device = device
