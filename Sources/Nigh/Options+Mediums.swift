@@ -1,3 +1,4 @@
+import NighBLE
 import NighBlueZ
 import NighClassic
 import NighCore
@@ -45,12 +46,15 @@ extension Options {
             drivers.append(
                 named == nil ? OccasionalDiscovery(classic, scheduler: scheduler) : classic)
         }
-        guard !drivers.isEmpty else {
-            throw NighError(.unavailable, "this build has only the LAN medium")
-        }
         if let stateDirectory {
             ClassicDriver.restoreAdapters(
                 from: stateDirectory, bluez: engine.bluez, workers: engine.workers)
+        }
+        if !chosen.isDisjoint(with: [.ble, .bleGATT]) {
+            drivers.append(
+                BLEDriver(
+                    service: service, usesL2CAP: chosen.contains(.ble), bluez: engine.bluez,
+                    adapter: try AdapterChoice(adapter)))
         }
         return drivers
     }
