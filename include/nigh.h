@@ -20,6 +20,10 @@
  * returns. All that an event points to is borrowed until the handler returns.
  * Strings are UTF-8 and end in NUL.
  *
+ * **Structs that you fill in.** Zero one, set its `size` to its `sizeof`, and
+ * then set what you need. That lets it grow: a library that is older than your
+ * header returns NIGH_ERR_UNSUPPORTED if a field that it lacks is not zero.
+ *
  * **Threads.** Any thread, and any handler, may call any function. The handlers
  * of one context run one at a time, in order, with no lock held, and only
  * inside nigh_dispatch(). If another thread dispatches, an event can arrive
@@ -66,9 +70,9 @@ enum {
     NIGH_OK = 0,                    /**< Success. */
     NIGH_ERR_INVALID_ARGUMENT = 1,  /**< NULL, a freed handle or a malformed value. */
     NIGH_ERR_INVALID_STATE = 2,     /**< The call is out of order. */
-    NIGH_ERR_UNKNOWN_ID = 3,        /**< The peer, question or payload is gone. */
+    NIGH_ERR_UNKNOWN_ID = 3,        /**< What the id stood for is gone. */
     NIGH_ERR_BUSY = 4,              /**< Events are already being dispatched. */
-    NIGH_ERR_FULL = 5,              /**< The send queue is full: wait for NIGH_EVENT_READY. */
+    NIGH_ERR_FULL = 5,              /**< A queue is full: wait for its ready event. */
     NIGH_ERR_TOO_LARGE = 6,         /**< A value is past its size limit. */
     NIGH_ERR_NOT_CONNECTED = 7,     /**< The peer is not, or no longer, connected. */
     NIGH_ERR_STRATEGY = 8,          /**< The strategy allows no further connection. */
@@ -184,13 +188,13 @@ enum {
  * NIGH_EVENT_PEER_FOUND and NIGH_EVENT_PEER_UPDATED.
  */
 typedef struct nigh_peer {
-    uint32_t size;        /**< Bytes filled in. Check it before reading a newer field. */
-    nigh_peer_id id;      /**< The same while the peer stays found or connected. */
-    const char *endpoint; /**< Its endpoint ID, escaped. May be empty if dialled by address. */
-    const char *name;     /**< `info` as printable text, with U+FFFD for what is not. */
-    const uint8_t *info;  /**< The context bytes of its advertisement or request. */
-    size_t info_len;      /**< The length of `info`. It may be 0. */
-    nigh_medium mediums; /**< The set on which discovery hears it, or 0. */
+    uint32_t size;           /**< Bytes filled in. Check it before reading a newer field. */
+    nigh_peer_id id;         /**< The same while the peer stays found or connected. */
+    const char *endpoint;    /**< Its endpoint ID, escaped. May be empty if dialled by address. */
+    const char *name;        /**< `info` as printable text, with U+FFFD for what is not. */
+    const uint8_t *info;     /**< The context bytes of its advertisement or request. */
+    size_t info_len;         /**< The length of `info`. It may be 0. */
+    nigh_medium mediums;     /**< The set on which discovery hears it, or 0. */
     int32_t signal_strength; /**< In dBm, or NIGH_SIGNAL_UNKNOWN. */
 } nigh_peer;
 
@@ -399,7 +403,10 @@ nigh_status nigh_set_log_handler(nigh_context *context, nigh_log_level level, ni
 
 /** ## Options */
 
-/** Settings for a manager, which copies them. */
+/**
+ * Settings for a manager or a peripheral, which copies them. A peripheral uses the
+ * adapter, the state directory, the power alert and the restore identifier.
+ */
 typedef struct nigh_options nigh_options;
 
 /** Creates options with the defaults and stores them in `*options`. */
@@ -463,6 +470,18 @@ nigh_status nigh_options_set_decision_timeout(nigh_options *options, uint32_t ti
  * ignores the offer.
  */
 nigh_status nigh_options_set_extensions(nigh_options *options, int enabled);
+
+/**
+ * Unless `enabled` is 0, a peripheral gets NIGH_EVENT_POWER_ALERT whenever
+ * Bluetooth turns out to be off or blocked. The default is 0.
+ */
+nigh_status nigh_options_set_show_power_alert(nigh_options *options, int enabled);
+
+/**
+ * Has a peripheral save its services and advertisement under this name, of up to
+ * 64 bytes, for the next run. It needs a state directory. The default is NULL.
+ */
+nigh_status nigh_options_set_restore_identifier(nigh_options *options, const char *identifier);
 
 /** ## Connections */
 
@@ -682,6 +701,481 @@ nigh_status nigh_manager_receive_into_fd(nigh_manager *manager, nigh_payload_id 
  * Errors: NIGH_ERR_UNKNOWN_ID if the payload has ended.
  */
 nigh_status nigh_manager_cancel(nigh_manager *manager, nigh_payload_id payload, nigh_peer_id peer);
+
+/** ## GATT services */
+
+/** A service, characteristic or descriptor that was added. */
+typedef uint64_t nigh_attribute_id;
+
+/** Limits of a peripheral. */
+enum {
+    NIGH_LIMIT_ATTRIBUTE_VALUE = 512 /**< The bytes of a characteristic or descriptor. */
+};
+
+/**
+ * Writes a UUID in the form that nigh reports: upper case, and as short as it
+ * can be, such as "180D". It needs up to 37 bytes. Wherever nigh takes a UUID,
+ * it takes 4, 8 or 32 hex digits in either case, with or without dashes or `0x`.
+ */
+nigh_status nigh_uuid_normalize(const char *uuid, char *normal, size_t capacity);
+
+/** What a central may do with a characteristic, as a mask. */
+typedef uint32_t nigh_properties;
+enum {
+    NIGH_PROPERTY_BROADCAST = 0x001,                    /**< Its value may be advertised. */
+    NIGH_PROPERTY_READ = 0x002,                         /**< Read it. */
+    NIGH_PROPERTY_WRITE_WITHOUT_RESPONSE = 0x004,       /**< Then no write to it can be refused. */
+    NIGH_PROPERTY_WRITE = 0x008,                        /**< Write it, and hear the result. */
+    NIGH_PROPERTY_NOTIFY = 0x010,                       /**< Subscribe to updates. */
+    NIGH_PROPERTY_INDICATE = 0x020,                     /**< The same, confirming each. */
+    NIGH_PROPERTY_AUTHENTICATED_SIGNED_WRITES = 0x040,  /**< Write it with a signature. */
+    NIGH_PROPERTY_EXTENDED_PROPERTIES = 0x080,          /**< Find more in descriptor 2900. */
+    NIGH_PROPERTY_NOTIFY_ENCRYPTION_REQUIRED = 0x100,   /**< Notify, once paired. */
+    NIGH_PROPERTY_INDICATE_ENCRYPTION_REQUIRED = 0x200, /**< Indicate, once paired. */
+    NIGH_PROPERTY_RELIABLE_WRITE = 0x400                /**< Write it as part of a batch. */
+};
+
+/** Who may read or write a value, as a mask. */
+typedef uint32_t nigh_permissions;
+enum {
+    NIGH_PERMISSION_READABLE = 0x1,                  /**< Anyone may read. */
+    NIGH_PERMISSION_WRITEABLE = 0x2,                 /**< Anyone may write. */
+    NIGH_PERMISSION_READ_ENCRYPTION_REQUIRED = 0x4,  /**< A paired central may read. */
+    NIGH_PERMISSION_WRITE_ENCRYPTION_REQUIRED = 0x8, /**< A paired central may write. */
+    NIGH_PERMISSION_NONE = 0x8000                    /**< Alone: nobody may do either. */
+};
+
+/** A note on a characteristic, such as its name (2901). BlueZ adds 2900 and 2902 itself. */
+typedef struct nigh_gatt_descriptor {
+    uint32_t size;                /**< The size of this struct. */
+    nigh_permissions permissions; /**< With 0, it is readable. */
+    nigh_attribute_id id;         /**< Set by nigh_peripheral_add_service(). */
+    const char *uuid;             /**< Its type. */
+    const void *value;            /**< A fixed value, or NULL to get requests. */
+    size_t value_len;             /**< Its length. */
+} nigh_gatt_descriptor;
+
+/** One value of a service. With a fixed value it must be read-only, and nigh answers the reads. */
+typedef struct nigh_gatt_characteristic {
+    uint32_t size;                            /**< The size of this struct. */
+    nigh_properties properties;               /**< At least one. */
+    nigh_permissions permissions;             /**< With 0, what the properties imply. */
+    nigh_attribute_id id;                     /**< Set by nigh_peripheral_add_service(). */
+    const char *uuid;                         /**< Its type. */
+    const void *value;                        /**< A fixed value, or NULL to get requests. */
+    size_t value_len;                         /**< Its length. */
+    nigh_gatt_descriptor *const *descriptors; /**< Pointers to its descriptors. */
+    size_t descriptor_count;                  /**< Their number. */
+} nigh_gatt_characteristic;
+
+/** A service, with up to 1,024 characteristics and descriptors. */
+typedef struct nigh_gatt_service {
+    uint32_t size;                                    /**< The size of this struct. */
+    uint8_t secondary;                                /**< 1 if it exists only to be included. */
+    nigh_attribute_id id;                             /**< Set by nigh_peripheral_add_service(). */
+    const char *uuid;                                 /**< Its type. */
+    nigh_gatt_characteristic *const *characteristics; /**< Pointers to its characteristics. */
+    size_t characteristic_count;                      /**< Their number. */
+    const nigh_attribute_id *included_services;       /**< Services that were added before it. */
+    size_t included_service_count;                    /**< Their number. */
+} nigh_gatt_service;
+
+/** ## Advertisements */
+
+/** Data under a service's UUID. This struct never grows. */
+typedef struct nigh_service_data {
+    const char *uuid; /**< The service. */
+    const void *data; /**< The content. */
+    size_t len;       /**< Its length. */
+} nigh_service_data;
+
+/** Data under a company's identifier. This struct never grows. */
+typedef struct nigh_manufacturer_data {
+    uint16_t company_id; /**< As assigned by the Bluetooth SIG. 0xFFFF is for tests. */
+    const void *data;    /**< The content. */
+    size_t len;          /**< Its length. */
+} nigh_manufacturer_data;
+
+/**
+ * What a peripheral advertises. If it does not all fit, the service UUIDs go
+ * first, then the service data, then the manufacturer data. The name has room of
+ * its own. Bluetooth 4 centrals cannot see one that has grown past 31 bytes.
+ */
+typedef struct nigh_advertisement_data {
+    uint32_t size;                                   /**< The size of this struct. */
+    uint8_t not_connectable;                         /**< 1 for a beacon. */
+    uint8_t allows_extended;                         /**< 1 lets it grow past 31 bytes. */
+    uint8_t has_transmit_power;                      /**< 1 if `transmit_power` applies. */
+    int32_t transmit_power;                          /**< From -127 to 20 dBm. */
+    uint32_t interval_ms;                            /**< 20 to 10,240, or 0 for the default. */
+    const char *local_name;                          /**< The name that centrals show, or NULL. */
+    const char *const *service_uuids;                /**< The services, foremost first. */
+    size_t service_uuid_count;                       /**< Their number. */
+    const nigh_service_data *service_data;           /**< One entry for each UUID. */
+    size_t service_data_count;                       /**< Their number. */
+    const nigh_manufacturer_data *manufacturer_data; /**< One entry for each company. */
+    size_t manufacturer_data_count;                  /**< Their number. */
+} nigh_advertisement_data;
+
+/** A part of an advertisement. */
+typedef uint32_t nigh_advertisement_field;
+enum {
+    NIGH_FIELD_LOCAL_NAME = 1,        /**< The name. */
+    NIGH_FIELD_SERVICE_UUID = 2,      /**< One service UUID. */
+    NIGH_FIELD_SERVICE_DATA = 3,      /**< One entry of service data. */
+    NIGH_FIELD_MANUFACTURER_DATA = 4, /**< One entry of manufacturer data. */
+    NIGH_FIELD_INTERVAL = 5,          /**< The interval. */
+    NIGH_FIELD_TRANSMIT_POWER = 6     /**< The transmit power. */
+};
+
+/** What became of a part that could not go out as it was given. */
+typedef uint32_t nigh_advertisement_change;
+enum {
+    NIGH_CHANGE_MOVED = 1,     /**< It fits only because the advertisement is an extended one. */
+    NIGH_CHANGE_SHORTENED = 2, /**< Its end was cut off. */
+    NIGH_CHANGE_LEFT_OUT = 3   /**< It is not on the air. */
+};
+
+/** One way in which what is on the air differs from what was asked for. */
+typedef struct nigh_adjustment {
+    uint32_t size;                    /**< Bytes filled in. */
+    nigh_advertisement_field field;   /**< The part. */
+    nigh_advertisement_change change; /**< What became of it. */
+    int32_t company_id;               /**< Which manufacturer data, or -1. */
+    const char *uuid;                 /**< Which service UUID or service data, or NULL. */
+    const char *message;              /**< The same with its cause, for a person. */
+} nigh_adjustment;
+
+/** ## Peripheral events */
+
+/** A device that is connected to the peripheral. It gets a new id each time it connects. */
+typedef uint64_t nigh_central_id;
+
+/** A read or write that awaits its response. */
+typedef uint64_t nigh_request_id;
+
+/** The central that an event concerns. */
+typedef struct nigh_central {
+    uint32_t size;                        /**< Bytes filled in. */
+    uint32_t maximum_update_value_length; /**< How many bytes of an update reach it. */
+    nigh_central_id id;                   /**< The same while it stays connected. */
+    char address[24];                     /**< Such as "4A:11:22:33:44:55". Phones change theirs. */
+} nigh_central;
+
+/** Whether Bluetooth LE can be used. */
+typedef uint32_t nigh_peripheral_state;
+enum {
+    NIGH_STATE_UNKNOWN = 0,      /**< BlueZ has not answered yet. */
+    NIGH_STATE_RESETTING = 1,    /**< bluetoothd or the adapter has just gone, and may return. */
+    NIGH_STATE_UNSUPPORTED = 2,  /**< There is no system bus, bluetoothd or fit adapter. */
+    NIGH_STATE_UNAUTHORIZED = 3, /**< The system does not let this user use Bluetooth. */
+    NIGH_STATE_POWERED_OFF = 4,  /**< The adapter is off or blocked. */
+    NIGH_STATE_POWERED_ON = 5    /**< Services can be added, and advertising started. */
+};
+
+/** Whether this process may use Bluetooth. Linux has no prompt: policy decides. */
+typedef uint32_t nigh_authorization;
+enum {
+    NIGH_AUTHORIZATION_NOT_DETERMINED = 0, /**< BlueZ has not answered. */
+    NIGH_AUTHORIZATION_RESTRICTED = 1,     /**< A switch or the firmware blocks the radio. */
+    NIGH_AUTHORIZATION_DENIED = 2,         /**< The bus's policy forbids it. */
+    NIGH_AUTHORIZATION_AUTHORIZED = 3      /**< It may. */
+};
+
+/** The state of a peripheral's adapter. */
+typedef struct nigh_peripheral_status {
+    uint32_t size;                      /**< The size of this struct; then, the bytes filled in. */
+    nigh_peripheral_state state;        /**< Whether Bluetooth LE can be used. */
+    nigh_authorization authorization;   /**< Whether this process may use it. */
+    uint8_t can_update_chosen_centrals; /**< 1 if an update can reach one subscriber of several. */
+    char adapter[24];                   /**< Such as "hci0". Empty while there is none. */
+    char address[24];                   /**< The adapter's address. Empty while there is none. */
+    char reason[512];                   /**< Unless powered on, why and what to do, for a person. */
+} nigh_peripheral_status;
+
+/** The type of a peripheral's event. Ignore values that you do not know. */
+typedef uint32_t nigh_peripheral_event_type;
+enum {
+    NIGH_EVENT_PERIPHERAL_STATUS = 101,   /**< The first status, and each change: `as.status`. */
+    NIGH_EVENT_POWER_ALERT = 102,         /**< Show a person `as.error.message`. */
+    NIGH_EVENT_RESTORED = 103,            /**< The last run's state is back: `as.restored`. */
+    NIGH_EVENT_SERVICE_ADDED = 104,       /**< The result of publishing: `as.service_added`. */
+    NIGH_EVENT_ADVERTISING_STARTED = 105, /**< The result: `as.advertising_started`. */
+    NIGH_EVENT_READ_REQUEST = 106,        /**< A central reads: respond to `as.request`. */
+    NIGH_EVENT_WRITE_REQUEST = 107,       /**< A central writes: respond to `as.request`. */
+    NIGH_EVENT_SUBSCRIBED = 108,          /**< A central wants updates: `as.subscription`. */
+    NIGH_EVENT_UNSUBSCRIBED = 109,        /**< It stopped or left: `as.subscription`. */
+    NIGH_EVENT_READY_TO_UPDATE = 110,     /**< A queue of updates that was full has room again. */
+    NIGH_EVENT_CHANNEL_OPENED = 111,      /**< A central opened an L2CAP channel: `as.channel`. */
+    NIGH_EVENT_PERIPHERAL_ERROR = 112     /**< A failure that follows no call: `as.error`. */
+};
+
+/** It comes before the first status. nigh publishes all of it again by itself. */
+typedef struct nigh_restored_event {
+    const nigh_gatt_service *const *services;     /**< With their new ids, included ones first. */
+    size_t service_count;                         /**< Their number. */
+    const nigh_advertisement_data *advertisement; /**< NULL if it was not advertising. */
+} nigh_restored_event;
+
+/** It comes again whenever nigh has published the service anew, after an outage. */
+typedef struct nigh_service_added_event {
+    nigh_attribute_id service; /**< The service. */
+    nigh_status status;        /**< NIGH_OK, or why it failed. */
+    const char *message;       /**< The cause of a failure, for a person. Otherwise empty. */
+} nigh_service_added_event;
+
+/** It comes again whenever nigh has started advertising anew, after an outage. */
+typedef struct nigh_advertising_started_event {
+    nigh_status status;                           /**< NIGH_OK, or why it failed. */
+    uint8_t extended;                             /**< 1 if it is longer than 31 bytes. */
+    const char *message;                          /**< The cause of a failure. Otherwise empty. */
+    const nigh_advertisement_data *advertisement; /**< What is on the air. NULL after a failure. */
+    const nigh_adjustment *const *adjustments;    /**< How that differs from what was asked for. */
+    size_t adjustment_count;                      /**< Their number: 0 if everything fitted. */
+} nigh_advertising_started_event;
+
+/**
+ * A request that gets no response within 4.5 s fails with
+ * NIGH_ATT_UNLIKELY_ERROR. A long write arrives joined, and a batch as its
+ * writes, one after another.
+ */
+typedef struct nigh_att_request_event {
+    nigh_request_id id;               /**< For nigh_peripheral_respond(). */
+    nigh_attribute_id characteristic; /**< What is read or written. */
+    nigh_attribute_id descriptor;     /**< Not 0 if it is this descriptor of the characteristic. */
+    uint32_t offset;                  /**< Where in the value it starts. */
+    uint8_t needs_response;           /**< 0 for a write that the central will hear nothing of. */
+    const uint8_t *value;             /**< What is written. Never NULL. */
+    size_t value_len;                 /**< Its length: 0 for a read. */
+} nigh_att_request_event;
+
+/** The event's central says how long an update may be. */
+typedef struct nigh_subscription_event {
+    nigh_attribute_id characteristic; /**< What the updates are of. */
+} nigh_subscription_event;
+
+/** The channel closes when the handler returns, unless the handler has duplicated `fd`. */
+typedef struct nigh_channel_event {
+    int fd;               /**< A blocking SOCK_SEQPACKET socket. */
+    uint16_t psm;         /**< From nigh_peripheral_publish_l2cap_channel(). */
+    uint32_t send_mtu;    /**< Write no more than this at once. */
+    uint32_t receive_mtu; /**< Read with a buffer at least this long. */
+} nigh_channel_event;
+
+/** What still works carries on. */
+typedef struct nigh_error_event {
+    nigh_status status;  /**< What is wrong, for a program. */
+    const char *message; /**< What is wrong and what to do, for a person. */
+} nigh_error_event;
+
+/** A peripheral's event. nigh allocates it, and each member of `as` may grow at its end. */
+typedef struct nigh_peripheral_event {
+    nigh_peripheral_event_type type; /**< Selects the member of `as`. */
+    uint32_t size;                   /**< Bytes filled in. Check it before reading a newer field. */
+    const nigh_central *central;     /**< NULL but for requests, subscriptions and channels. */
+    union {
+        const nigh_peripheral_status *status;
+        nigh_restored_event restored;
+        nigh_service_added_event service_added;
+        nigh_advertising_started_event advertising_started;
+        nigh_att_request_event request;
+        nigh_subscription_event subscription;
+        nigh_channel_event channel;
+        nigh_error_event error;
+    } as;
+} nigh_peripheral_event;
+
+/** Receives a peripheral's events. It must return: no longjmp() and no C++ exception. */
+typedef void (*nigh_peripheral_event_fn)(const nigh_peripheral_event *event, void *user);
+
+/** ## Peripheral */
+
+/** A Bluetooth LE GATT server and its advertisement, shaped like Apple's CBPeripheralManager. */
+typedef struct nigh_peripheral nigh_peripheral;
+
+/**
+ * Creates a peripheral and stores it in `*peripheral`, or NULL on failure.
+ * `options` may be NULL. A machine without Bluetooth is no error: the status says
+ * so. Services and advertising come back by themselves when bluetoothd or the
+ * adapter does.
+ *
+ * Events: NIGH_EVENT_RESTORED if there is saved state, then
+ * NIGH_EVENT_PERIPHERAL_STATUS. They wait until a handler is set.
+ *
+ * Errors: NIGH_ERR_IO if the saved state cannot be read.
+ */
+nigh_status nigh_peripheral_new(nigh_context *context, const nigh_options *options,
+                                nigh_peripheral **peripheral);
+
+/**
+ * Withdraws its services, advertisement and PSMs. Saved state stays. Otherwise as
+ * nigh_manager_free().
+ */
+void nigh_peripheral_free(nigh_peripheral *peripheral);
+
+/** As nigh_manager_set_handler(). With a NULL handler, every request is refused. */
+nigh_status nigh_peripheral_set_handler(nigh_peripheral *peripheral,
+                                        nigh_peripheral_event_fn handler, void *user,
+                                        nigh_release_fn release);
+
+/** Fills in `*status`, whose `size` you have set. It may be ahead of the events. */
+nigh_status nigh_peripheral_get_status(nigh_peripheral *peripheral, nigh_peripheral_status *status);
+
+/**
+ * Publishes a service, and sets `id` in it and in each of its characteristics and
+ * descriptors before any event can mention them. Adding it again, unchanged and
+ * with its id, is harmless, so a handler may add on every NIGH_STATE_POWERED_ON.
+ *
+ * Events: NIGH_EVENT_SERVICE_ADDED.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE unless powered on, if an included service was
+ * not added, or if a restored service has its UUID; NIGH_ERR_TOO_LARGE;
+ * NIGH_ERR_EXHAUSTED past 64 services.
+ */
+nigh_status nigh_peripheral_add_service(nigh_peripheral *peripheral, nigh_gatt_service *service);
+
+/**
+ * Withdraws a service, in any state.
+ *
+ * Events: NIGH_EVENT_UNSUBSCRIBED for each subscription to it.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID, NIGH_ERR_INVALID_STATE while another includes it.
+ */
+nigh_status nigh_peripheral_remove_service(nigh_peripheral *peripheral, nigh_attribute_id service);
+
+/** Withdraws all of this peripheral's services, and nobody else's. */
+nigh_status nigh_peripheral_remove_all_services(nigh_peripheral *peripheral);
+
+/**
+ * Stores the number of its services in `*count`, and the first `capacity` of
+ * their ids in `services`, which may be NULL if `capacity` is 0.
+ */
+nigh_status nigh_peripheral_services(nigh_peripheral *peripheral, nigh_attribute_id *services,
+                                     size_t capacity, size_t *count);
+
+/**
+ * Starts advertising, or replaces the advertisement.
+ *
+ * Events: NIGH_EVENT_ADVERTISING_STARTED, which tells what did not fit.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE unless powered on, NIGH_ERR_TOO_LARGE.
+ */
+nigh_status nigh_peripheral_start_advertising(nigh_peripheral *peripheral,
+                                              const nigh_advertisement_data *advertisement);
+
+/** Stops advertising, if it was. Connected centrals stay. */
+nigh_status nigh_peripheral_stop_advertising(nigh_peripheral *peripheral);
+
+/** Stores 1 in `*advertising` if BlueZ holds its advertisement now, and otherwise 0. */
+nigh_status nigh_peripheral_is_advertising(nigh_peripheral *peripheral, int *advertising);
+
+/**
+ * The result of a request. BlueZ can send these, and 0x80 to 0x9F, whose meaning
+ * is the application's.
+ */
+typedef uint32_t nigh_att_error;
+enum {
+    NIGH_ATT_SUCCESS = 0x00,                        /**< No error. */
+    NIGH_ATT_READ_NOT_PERMITTED = 0x02,             /**< For a read only. */
+    NIGH_ATT_WRITE_NOT_PERMITTED = 0x03,            /**< For a write only. */
+    NIGH_ATT_REQUEST_NOT_SUPPORTED = 0x06,          /**< It does not take such a request. */
+    NIGH_ATT_INVALID_OFFSET = 0x07,                 /**< The offset is past the value's end. */
+    NIGH_ATT_INSUFFICIENT_AUTHORIZATION = 0x08,     /**< This central may not. */
+    NIGH_ATT_INVALID_ATTRIBUTE_VALUE_LENGTH = 0x0D, /**< The value is too short or too long. */
+    NIGH_ATT_UNLIKELY_ERROR = 0x0E,                 /**< Any other failure. */
+    NIGH_ATT_IMPROPERLY_CONFIGURED = 0xFD,          /**< Subscribe first. From BlueZ 5.76. */
+    NIGH_ATT_PROCEDURE_ALREADY_IN_PROGRESS = 0xFE   /**< An earlier request is still at work. */
+};
+
+/**
+ * Answers a read or a write, at once or later. For a successful read, `value` is
+ * the value from the request's offset on. Success for a write that needs no
+ * response does nothing.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the request was answered or has expired, or its
+ * central has left; NIGH_ERR_TOO_LARGE past NIGH_LIMIT_ATTRIBUTE_VALUE;
+ * NIGH_ERR_UNSUPPORTED if the central cannot be given `result`. Then the request
+ * has ended all the same: with NIGH_ATT_UNLIKELY_ERROR, if it needed a response.
+ */
+nigh_status nigh_peripheral_respond(nigh_peripheral *peripheral, nigh_request_id request,
+                                    nigh_att_error result, const void *value, size_t len);
+
+/**
+ * Answers a read with the whole value. nigh applies the request's offset, and
+ * refuses one that is past the end. Otherwise as nigh_peripheral_respond().
+ */
+nigh_status nigh_peripheral_respond_with_whole_value(nigh_peripheral *peripheral,
+                                                     nigh_request_id request, const void *value,
+                                                     size_t len);
+
+/** Whom an update was queued for. */
+typedef struct nigh_update_result {
+    uint32_t size;            /**< The size of this struct; then, the bytes filled in. */
+    uint32_t recipients;      /**< How many centrals get it. */
+    uint32_t truncated;       /**< How many of them get it cut to their maximum length. */
+    uint32_t shortest_length; /**< How many of its bytes all of them get. */
+} nigh_update_result;
+
+/**
+ * Notifies or indicates a value: to every subscriber if `centrals` is NULL, or
+ * else to the subscribers among those. It is queued for all of them or for none.
+ * Having no subscriber is no error. `result` may be NULL.
+ *
+ * Errors: NIGH_ERR_FULL (NIGH_EVENT_READY_TO_UPDATE follows), NIGH_ERR_UNKNOWN_ID
+ * if the characteristic is in no added service, NIGH_ERR_UNSUPPORTED if this BlueZ
+ * would also send it to a central that was not chosen.
+ */
+nigh_status nigh_peripheral_update_value(nigh_peripheral *peripheral,
+                                         nigh_attribute_id characteristic, const void *value,
+                                         size_t len, const nigh_central_id *centrals,
+                                         size_t central_count, nigh_update_result *result);
+
+/**
+ * Stores the number of a characteristic's subscribers in `*count`, and the first
+ * `capacity` of them in `centrals`, which may be NULL if `capacity` is 0.
+ * `central_size` is `sizeof(nigh_central)`.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the characteristic is in no added service.
+ */
+nigh_status nigh_peripheral_subscribed_centrals(nigh_peripheral *peripheral,
+                                                nigh_attribute_id characteristic,
+                                                nigh_central *centrals, size_t central_size,
+                                                size_t capacity, size_t *count);
+
+/** How soon a central should be able to exchange data. Lower costs it more power. */
+typedef uint32_t nigh_latency;
+enum {
+    NIGH_LATENCY_LOW = 1,    /**< For speed. */
+    NIGH_LATENCY_MEDIUM = 2, /**< A balance. */
+    NIGH_LATENCY_HIGH = 3    /**< For battery life. */
+};
+
+/**
+ * Asks a central for another connection interval. It may refuse.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED, NIGH_ERR_PERMISSION_DENIED without CAP_NET_RAW.
+ */
+nigh_status nigh_peripheral_set_desired_connection_latency(nigh_peripheral *peripheral,
+                                                           nigh_central_id central,
+                                                           nigh_latency latency);
+
+/**
+ * Takes L2CAP channels on a free PSM, and stores that in `*psm`. Tell it to
+ * centrals yourself, in a characteristic. Unless `encrypted` is 0, they must pair.
+ *
+ * Events: NIGH_EVENT_CHANNEL_OPENED for each channel.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE unless powered on.
+ */
+nigh_status nigh_peripheral_publish_l2cap_channel(nigh_peripheral *peripheral, int encrypted,
+                                                  uint16_t *psm);
+
+/**
+ * Takes no more channels on this PSM. Those that are open stay open.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if it is not published.
+ */
+nigh_status nigh_peripheral_unpublish_l2cap_channel(nigh_peripheral *peripheral, uint16_t psm);
 
 #ifdef __cplusplus
 }

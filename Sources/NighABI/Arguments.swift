@@ -39,10 +39,16 @@ func elements<Element>(
     return UnsafeBufferPointer(start: count == 0 ? nil : try required(pointer, name), count: count)
 }
 
+func bytes(_ pointer: UnsafeRawPointer?, count: Int, atMost limit: Int, _ name: String)
+    throws(NighError) -> [UInt8]
+{
+    let start = pointer?.assumingMemoryBound(to: UInt8.self)
+    return Array(try elements(start, count: count, atMost: limit, name))
+}
+
 func contextBytes(_ info: UnsafeRawPointer?, _ length: Int) throws(NighError) -> [UInt8] {
-    let start = info?.assumingMemoryBound(to: UInt8.self)
-    let given = try elements(start, count: length, atMost: Limits.requestInfo, "info")
-    return ConnectionManager.resolve(info: Array(given))
+    ConnectionManager.resolve(
+        info: try bytes(info, count: length, atMost: Limits.requestInfo, "info"))
 }
 
 func recipients(_ peers: UnsafePointer<nigh_peer_id>?, _ count: Int) throws(NighError) -> [PeerID] {
@@ -61,6 +67,30 @@ func enumCase<Case: CaseIterable>(_ number: UInt32, _ numbering: (Case) -> UInt3
         throw NighError(.invalidArgument, "\(number) is not a \(name); see nigh.h")
     }
     return match
+}
+
+/// Stores the number of `values` in `count`, and as many of them as fit in `list`.
+func store<Value>(
+    _ values: [Value], in list: UnsafeMutablePointer<Value>?, capacity: Int,
+    count: UnsafeMutablePointer<Int>?
+) throws(NighError) {
+    let count = try required(count, "the pointer to the count")
+    if capacity != 0 { _ = try required(list, "the list") }
+    for (index, value) in values.enumerated() where index < UInt(bitPattern: capacity) {
+        list?[index] = value
+    }
+    count.pointee = values.count
+}
+
+/// Stores all of `string` in the caller's buffer, or nothing.
+func store(
+    _ string: String, in buffer: UnsafeMutablePointer<CChar>?, capacity: Int, _ name: String
+) throws(NighError) {
+    let needed = string.utf8.count + 1
+    guard UInt(bitPattern: capacity) >= needed else {
+        throw NighError(.invalidArgument, "the buffer for \(name) needs \(needed) bytes")
+    }
+    try required(buffer, "the buffer for \(name)").update(from: string, count: needed)
 }
 
 /// Runs the body of an export on the manager behind `handle`.

@@ -9,9 +9,9 @@ extension NighError.Code {
         switch self {
         case .invalidArgument: (NIGH_ERR_INVALID_ARGUMENT, "an argument is not valid")
         case .invalidState: (NIGH_ERR_INVALID_STATE, "the call is out of order")
-        case .unknownID: (NIGH_ERR_UNKNOWN_ID, "the peer, question or payload is gone")
+        case .unknownID: (NIGH_ERR_UNKNOWN_ID, "what the id stood for is gone")
         case .busy: (NIGH_ERR_BUSY, "events are already being dispatched")
-        case .full: (NIGH_ERR_FULL, "the send queue is full")
+        case .full: (NIGH_ERR_FULL, "a queue is full")
         case .tooLarge: (NIGH_ERR_TOO_LARGE, "a value is past its size limit")
         case .notConnected: (NIGH_ERR_NOT_CONNECTED, "the peer is not connected")
         case .strategy: (NIGH_ERR_STRATEGY, "the strategy allows no further connection")
@@ -37,14 +37,18 @@ func status(_ body: () throws(NighError) -> Void) -> nigh_status {
         try body()
         return nigh_status(NIGH_OK)
     } catch {
-        var text = Array(error.message.utf8)
-        if text.count >= CLINUX_ERROR_TEXT_CAPACITY {
-            var end = Int(CLINUX_ERROR_TEXT_CAPACITY) - 1
-            while end > 0, UTF8.isContinuation(text[end]) { end -= 1 }
-            text.removeSubrange(end...)
-        }
-        UnsafeMutableRawPointer(clinux_error_text()).copyMemory(
-            from: text + [0], byteCount: text.count + 1)
+        let buffer = UnsafeMutableRawBufferPointer(
+            start: clinux_error_text(), count: Int(CLINUX_ERROR_TEXT_CAPACITY))
+        store(error.message, in: buffer)
         return error.code.status
     }
+}
+
+/// Writes a C string, cut between two characters if it does not fit.
+func store(_ string: String, in buffer: UnsafeMutableRawBufferPointer) {
+    let text = Array(string.utf8) + [0]
+    var end = min(text.count, buffer.count) - 1
+    while end > 0, UTF8.isContinuation(text[end]) { end -= 1 }
+    buffer.copyBytes(from: text[..<end])
+    buffer[end] = 0
 }

@@ -10,12 +10,10 @@ public func nigh_manager_new(
 ) -> nigh_status {
     status { () throws(NighError) in
         try Handles.create(manager) { () throws(NighError) in
-            let chosen: Locked<Options>? =
-                options == nil ? nil : try Handles.object(options, "the options handle")
-            return try ConnectionManager(
+            try ConnectionManager(
                 serviceID: text(serviceID, "the service ID"),
                 strategy: enumCase(strategy, \.number, "strategy"),
-                options: chosen?.withLock { $0 } ?? Options(),
+                options: Settings(options).connections,
                 context: Handles.object(context, "the context") as Context)
         }
     }
@@ -132,13 +130,8 @@ public func nigh_manager_connected_peers(
     _ count: UnsafeMutablePointer<Int>?
 ) -> nigh_status {
     withNode(manager) { node throws(NighError) in
-        let count = try required(count, "the pointer to the count")
-        if capacity != 0 { _ = try required(peers, "peers") }
-        let connected = node.connectedPeers
-        for (index, peer) in connected.enumerated() where index < UInt(bitPattern: capacity) {
-            peers?[index] = peer.id.rawValue
-        }
-        count.pointee = connected.count
+        let ids = node.connectedPeers.map(\.id.rawValue)
+        try store(ids, in: peers, capacity: capacity, count: count)
     }
 }
 

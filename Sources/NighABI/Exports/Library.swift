@@ -31,10 +31,15 @@ public func nigh_service_type(
 ) -> nigh_status {
     status { () throws(NighError) in
         let name = try ConnectionManager.serviceType(for: text(serviceID, "the service ID"))
-        let needed = name.utf8.count + 1
-        guard UInt(bitPattern: capacity) >= needed else {
-            throw NighError(.invalidArgument, "the buffer for the type needs \(needed) bytes")
-        }
-        try required(type, "the buffer for the type").update(from: name, count: needed)
+        try store(name, in: type, capacity: capacity, "the type")
+    }
+}
+
+@_cdecl("nigh_uuid_normalize") @implementation
+public func nigh_uuid_normalize(
+    _ given: UnsafePointer<CChar>?, _ normal: UnsafeMutablePointer<CChar>?, _ capacity: Int
+) -> nigh_status {
+    status { () throws(NighError) in
+        try store(uuid(given, "the UUID").description, in: normal, capacity: capacity, "the UUID")
     }
 }

@@ -3,31 +3,37 @@
 import CNigh
 import Nigh
 
-/// Keeps the change only if the options are valid with it.
+/// Keeps the change only if the settings are valid with it.
+private func changeSettings(
+    _ handle: OpaquePointer?, _ edit: (inout Settings) throws(NighError) -> Void
+) -> nigh_status {
+    status { () throws(NighError) in
+        let shared: Locked<Settings> = try Handles.object(handle, "the options handle")
+        try shared.withLock { settings throws(NighError) in
+            var changed = settings
+            try edit(&changed)
+            try changed.validate()
+            settings = changed
+        }
+    }
+}
+
 private func change(_ handle: OpaquePointer?, _ edit: (inout Options) throws(NighError) -> Void)
     -> nigh_status
 {
-    status { () throws(NighError) in
-        let shared: Locked<Options> = try Handles.object(handle, "the options handle")
-        try shared.withLock { options throws(NighError) in
-            var changed = options
-            try edit(&changed)
-            try changed.validate()
-            options = changed
-        }
-    }
+    changeSettings(handle) { settings throws(NighError) in try edit(&settings.connections) }
 }
 
 @_cdecl("nigh_options_new") @implementation
 public func nigh_options_new(_ options: UnsafeMutablePointer<OpaquePointer?>?) -> nigh_status {
     status { () throws(NighError) in
-        try Handles.create(options) { Locked(Options()) }
+        try Handles.create(options) { Locked(Settings()) }
     }
 }
 
 @_cdecl("nigh_options_free") @implementation
 public func nigh_options_free(_ options: OpaquePointer?) {
-    _ = Handles.remove(options) as Locked<Options>?
+    _ = Handles.remove(options) as Locked<Settings>?
 }
 
 @_cdecl("nigh_options_set_port") @implementation
@@ -96,4 +102,20 @@ public func nigh_options_set_decision_timeout(_ options: OpaquePointer?, _ milli
 public func nigh_options_set_extensions(_ options: OpaquePointer?, _ enabled: Int32) -> nigh_status
 {
     change(options) { $0.extensions = enabled != 0 }
+}
+
+@_cdecl("nigh_options_set_show_power_alert") @implementation
+public func nigh_options_set_show_power_alert(_ options: OpaquePointer?, _ enabled: Int32)
+    -> nigh_status
+{
+    changeSettings(options) { $0.showPowerAlert = enabled != 0 }
+}
+
+@_cdecl("nigh_options_set_restore_identifier") @implementation
+public func nigh_options_set_restore_identifier(
+    _ options: OpaquePointer?, _ identifier: UnsafePointer<CChar>?
+) -> nigh_status {
+    changeSettings(options) { settings throws(NighError) in
+        settings.restoreIdentifier = try optionalText(identifier, "the restore identifier")
+    }
 }

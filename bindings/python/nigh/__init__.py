@@ -1,8 +1,10 @@
 """Nearby, device-to-device communication, in Google's Nearby Connections protocol.
 
-Start with `ConnectionManager`, or with `AsyncConnectionManager` under asyncio.
+Start with `ConnectionManager`, or with `PeripheralManager` for a Bluetooth LE GATT server.
+Each has a twin for asyncio, whose name begins with `Async`.
 """
 
+from ._advertisement import Adjustment, AdvertisementChange, AdvertisementData, AdvertisementField
 from ._connections import AsyncConnectionManager, ConnectionManager
 from ._dispatch import Events
 from ._errors import (
@@ -53,6 +55,15 @@ from ._events import (
     Sent,
     Verify,
 )
+from ._gatt import (
+    LIMIT_ATTRIBUTE_VALUE,
+    AttributePermissions,
+    BluetoothUUID,
+    CharacteristicProperties,
+    GATTCharacteristic,
+    GATTDescriptor,
+    GATTService,
+)
 from ._model import (
     LIMIT_ADVERTISED_INFO,
     LIMIT_MESSAGE,
@@ -66,22 +77,64 @@ from ._model import (
     Strategy,
 )
 from ._native import service_type, version
+from ._peripheral import AsyncPeripheralManager, PeripheralManager
+from ._peripheral_events import (
+    AdvertisingStarted,
+    ATTRequest,
+    CentralEvent,
+    ChannelOpened,
+    PeripheralError,
+    PeripheralResult,
+    PeripheralStatus,
+    PowerAlert,
+    ReadRequest,
+    ReadyToUpdate,
+    Restored,
+    ServiceAdded,
+    Subscribed,
+    Unsubscribed,
+    WriteRequest,
+)
+from ._peripheral_model import (
+    ATTError,
+    Central,
+    ConnectionLatency,
+    PeripheralAuthorization,
+    PeripheralState,
+    UpdateResult,
+)
 from ._reader import AsyncReader
 from ._transfer import Transfer
 
 __all__ = [
     "LIMIT_ADVERTISED_INFO",
+    "LIMIT_ATTRIBUTE_VALUE",
     "LIMIT_MESSAGE",
     "LIMIT_REQUEST_INFO",
+    "ATTError",
+    "ATTRequest",
     "AddressInUseError",
+    "Adjustment",
+    "AdvertisementChange",
+    "AdvertisementData",
+    "AdvertisementField",
     "Advertising",
+    "AdvertisingStarted",
     "AsyncConnectionManager",
+    "AsyncPeripheralManager",
     "AsyncReader",
+    "AttributePermissions",
+    "BluetoothUUID",
     "CanceledError",
+    "Central",
+    "CentralEvent",
+    "ChannelOpened",
+    "CharacteristicProperties",
     "Cipher",
     "ClosedError",
     "Connected",
     "ConnectionFailed",
+    "ConnectionLatency",
     "ConnectionManager",
     "Disconnected",
     "Ended",
@@ -90,6 +143,9 @@ __all__ = [
     "ExhaustedError",
     "FileError",
     "ForkedError",
+    "GATTCharacteristic",
+    "GATTDescriptor",
+    "GATTService",
     "InvalidArgumentError",
     "InvalidStateError",
     "LibraryError",
@@ -108,27 +164,42 @@ __all__ = [
     "PeerFound",
     "PeerLost",
     "PeerUpdated",
+    "PeripheralAuthorization",
+    "PeripheralError",
+    "PeripheralManager",
+    "PeripheralResult",
+    "PeripheralState",
+    "PeripheralStatus",
     "PermissionDeniedError",
+    "PowerAlert",
     "Progress",
     "ProtocolError",
     "Question",
     "QueueFullError",
+    "ReadRequest",
     "Ready",
+    "ReadyToUpdate",
     "Reason",
     "Received",
     "Request",
+    "Restored",
     "Result",
     "Sent",
+    "ServiceAdded",
     "Status",
     "Strategy",
     "StrategyError",
+    "Subscribed",
     "TimedOutError",
     "TooLargeError",
     "Transfer",
     "UnavailableError",
     "UnknownIDError",
+    "Unsubscribed",
     "UnsupportedError",
+    "UpdateResult",
     "Verify",
+    "WriteRequest",
     "service_type",
     "version",
 ]

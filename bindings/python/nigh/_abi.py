@@ -1,4 +1,4 @@
-"""nigh.h in ctypes, and the search for the library. Only `_native` imports this."""
+"""nigh.h in ctypes, and the search for the library. Only the native modules import this."""
 
 import ctypes
 import enum
@@ -7,7 +7,6 @@ import os
 from ctypes import (
     CFUNCTYPE,
     POINTER,
-    Structure,
     c_char_p,
     c_int,
     c_int32,
@@ -22,7 +21,9 @@ from ctypes import (
 from pathlib import Path
 from typing import Any
 
+from . import _peripheral_abi
 from ._errors import LibraryError
+from ._structs import struct, union
 
 SONAME = "libnigh.so.0"
 SIGNAL_UNKNOWN = 127
@@ -55,11 +56,7 @@ class LogLevel(enum.IntEnum):
     DEBUG = 4
 
 
-def _struct(name: str, /, **fields: Any) -> Any:
-    return type(name, (Structure,), {"_fields_": list(fields.items())})
-
-
-nigh_peer = _struct(
+nigh_peer = struct(
     "nigh_peer",
     size=c_uint32,
     id=c_uint64,
@@ -72,11 +69,11 @@ nigh_peer = _struct(
 )
 
 EVENT_BODIES = {
-    "advertising": _struct(
+    "advertising": struct(
         "nigh_advertising_event", endpoint=c_char_p, medium=c_uint32, port=c_uint16
     ),
-    "request": _struct("nigh_request_event", question=c_uint64),
-    "verify": _struct(
+    "request": struct("nigh_request_event", question=c_uint64),
+    "verify": struct(
         "nigh_verify_event",
         question=c_uint64,
         code=c_char_p,
@@ -87,10 +84,10 @@ EVENT_BODIES = {
         incoming=c_uint8,
         suspect=c_uint8,
     ),
-    "connected": _struct("nigh_connected_event", medium=c_uint32, cipher=c_uint32),
-    "ended": _struct("nigh_ended_event", reason=c_uint32, message=c_char_p),
-    "message": _struct("nigh_message_event", payload=c_uint64, data=c_void_p, len=c_size_t),
-    "offer": _struct(
+    "connected": struct("nigh_connected_event", medium=c_uint32, cipher=c_uint32),
+    "ended": struct("nigh_ended_event", reason=c_uint32, message=c_char_p),
+    "message": struct("nigh_message_event", payload=c_uint64, data=c_void_p, len=c_size_t),
+    "offer": struct(
         "nigh_offer_event",
         payload=c_uint64,
         kind=c_uint32,
@@ -100,10 +97,10 @@ EVENT_BODIES = {
         name=c_char_p,
         folder=c_char_p,
     ),
-    "progress": _struct(
+    "progress": struct(
         "nigh_progress_event", payload=c_uint64, done=c_uint64, total=c_int64, incoming=c_uint8
     ),
-    "result": _struct(
+    "result": struct(
         "nigh_result_event",
         payload=c_uint64,
         kind=c_uint32,
@@ -112,19 +109,19 @@ EVENT_BODIES = {
         message=c_char_p,
         path=c_char_p,
     ),
-    "medium_error": _struct(
+    "medium_error": struct(
         "nigh_medium_error_event", medium=c_uint32, status=c_int32, message=c_char_p
     ),
-    "medium_changed": _struct("nigh_medium_changed_event", medium=c_uint32),
+    "medium_changed": struct("nigh_medium_changed_event", medium=c_uint32),
 }
 
 # The header calls the union `as`, which Python reserves.
-nigh_event = _struct(
+nigh_event = struct(
     "nigh_event",
     type=c_uint32,
     size=c_uint32,
     peer=POINTER(nigh_peer),
-    as_=type("nigh_event_body", (ctypes.Union,), {"_fields_": list(EVENT_BODIES.items())}),
+    as_=union("nigh_event_body", **EVENT_BODIES),
 )
 
 nigh_event_fn = CFUNCTYPE(None, POINTER(nigh_event), c_void_p)
@@ -160,6 +157,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_options_set_keep_alive": (_status, _handle, c_uint32, c_uint32),
     "nigh_options_set_decision_timeout": (_status, _handle, c_uint32),
     "nigh_options_set_extensions": (_status, _handle, c_int),
+    "nigh_options_set_show_power_alert": (_status, _handle, c_int),
+    "nigh_options_set_restore_identifier": (_status, _handle, c_char_p),
     "nigh_service_type": (_status, c_char_p, *_bytes),
     "nigh_manager_new": (_status, _handle, c_char_p, c_uint32, _handle, _new_handle),
     "nigh_manager_free": (None, _handle),
@@ -183,6 +182,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_manager_receive_into_directory": (_status, _handle, _id, c_char_p, c_char_p),
     "nigh_manager_receive_into_fd": (_status, _handle, _id, c_int),
     "nigh_manager_cancel": (_status, _handle, _id, _id),
+    **_peripheral_abi.PROTOTYPES,
 }
 
 

@@ -3,9 +3,11 @@
 import math
 import operator
 import os
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from ._errors import InvalidArgumentError
+
+T = TypeVar("T")
 
 
 class HasFileno(Protocol):
@@ -19,6 +21,12 @@ Descriptor = int | HasFileno
 _LONGEST_MS = 2**32 - 1
 
 
+def instance(value: T, kind: type[T], what: str) -> T:
+    if not isinstance(value, kind):
+        raise TypeError(f"{what} must be a nigh.{kind.__name__}, not {type(value).__name__}")
+    return value
+
+
 def unsigned(value: int, bits: int, what: str) -> int:
     if not 0 <= operator.index(value) < 1 << bits:
         raise InvalidArgumentError(f"{what} must be from 0 to {(1 << bits) - 1}, not {value}")
@@ -29,7 +37,7 @@ def milliseconds(seconds: float, what: str) -> int:
     """Rounds up, since 0 means "the default", and stops at the library's 49 days."""
     if not seconds > 0:
         raise InvalidArgumentError(f"{what} must be a positive number of seconds, not {seconds}")
-    return math.ceil(min(seconds * 1000, _LONGEST_MS))
+    return max(1, math.ceil(round(min(seconds * 1000, _LONGEST_MS), 6)))
 
 
 def data(value: Data) -> bytes:

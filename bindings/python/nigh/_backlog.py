@@ -17,10 +17,14 @@ from ._events import (
     Request,
 )
 from ._model import Peer
+from ._peripheral_events import ATTRequest, CentralEvent, ChannelOpened, ReadyToUpdate
+from ._peripheral_model import Central
 
 LIMIT_BYTES = 64 << 20
 # Roughly what Python spends on an event, its content aside.
 _EVENT_BYTES = 768
+# A channel holds a descriptor, and those are scarcer than memory.
+_CHANNEL_BYTES = 256 << 10
 
 _Topic = tuple[type[Event], int, int]
 
@@ -29,8 +33,8 @@ _Topic = tuple[type[Event], int, int]
 class _Entry:
     event: Event
     size: int
-    sender: Peer | None
-    """The connected peer that answers for this memory."""
+    sender: Peer | Central | None
+    """The connected peer or central that answers for this memory."""
     topic: _Topic | None
     """Under what a later event can find this one, to update or undo it."""
 
@@ -40,6 +44,14 @@ def _entry(event: Event) -> _Entry:
     match event:
         case Message():
             return _Entry(event, size + len(event.data), event.peer, None)
+        case ATTRequest():
+            return _Entry(event, size + len(event.value), event.central, None)
+        case ChannelOpened():
+            return _Entry(event, _CHANNEL_BYTES, event.central, None)
+        case CentralEvent():
+            return _Entry(event, size, event.central, None)
+        case ReadyToUpdate():
+            return _Entry(event, size, None, (ReadyToUpdate, 0, 0))
         case Offer():
             return _Entry(event, size, event.peer, None)
         case Progress():
@@ -82,7 +94,10 @@ class Backlog:
         if isinstance(event, PeerLost):  # A later update must not move ahead of this.
             self._topics.pop((PeerUpdated, event.peer.id, 0), None)
         entry = _entry(event)
-        if isinstance(event, Progress | PeerUpdated) and entry.topic in self._topics:
+        if (
+            isinstance(event, Progress | PeerUpdated | ReadyToUpdate)
+            and entry.topic in self._topics
+        ):
             self._entries[self._topics[entry.topic]] = entry
         else:
             self._add(entry)
@@ -105,7 +120,7 @@ class Backlog:
         """Stops counting the events of the peer that has most, and returns it. They stay."""
         sizes: Counter[Peer] = Counter()
         for entry in self._entries.values():
-            if entry.sender:
+            if isinstance(entry.sender, Peer):
                 sizes[entry.sender] += entry.size
         [(heaviest, total)] = sizes.most_common(1)
         for entry in self._entries.values():

@@ -65,7 +65,7 @@ class Dispatcher:
         self._owner = weakref.ref(owner, lambda _: self.stop())
 
     @contextlib.contextmanager
-    def starting(self, layer: Layer) -> Iterator[Context]:
+    def starting(self, layer: Layer | None = None) -> Iterator[Context]:
         """Lends the new context for the layer to make its objects, then starts on its events."""
         self._layer = layer
         with contextlib.ExitStack() as cleanup:
@@ -103,7 +103,8 @@ class Dispatcher:
         """The handler of every object in the context."""
 
         def enter() -> None:
-            self._layer.observe(event)
+            if self._layer:
+                self._layer.observe(event)
             self._backlog.append(event)
 
         self.lock.run(enter)
@@ -172,12 +173,14 @@ class Dispatcher:
         attempt: Callable[[], T | None],
         timeout: float | None = None,
         expired: Callable[[], Exception] = TimedOutError,
+        gives_way: bool = True,
     ) -> T:
         """As `wait`, for a task."""
         import asyncio  # Slow to import, and a caller that gets here has done it.
 
         deadline = _Deadline(timeout, expired)
-        await asyncio.sleep(0)  # A busy peer must not starve other tasks, or cancellation.
+        if gives_way:
+            await asyncio.sleep(0)  # A busy peer must not starve other tasks, or cancellation.
         if (value := attempt()) is not None:
             return value
         loop = asyncio.get_running_loop()
@@ -255,14 +258,14 @@ class Dispatcher:
         return _RETRY_SECONDS if stuck else None
 
     def _stuck(self) -> bool:
-        """Whether a call waits behind a full backlog. If that lasts, the cause is dropped."""
+        """Whether a call waits behind a full backlog. If that lasts, a layer drops the cause."""
         if not self._bells or not self._backlog.flooded:
             self._stalled_since = None
             return False
         now = time.monotonic()
         if self._stalled_since is None or self._stalled_since[0] != self._backlog.taken:
             self._stalled_since = (self._backlog.taken, now)
-        elif now - self._stalled_since[1] > STALL_SECONDS:
+        elif self._layer and now - self._stalled_since[1] > STALL_SECONDS:
             peer = self._backlog.write_off_heaviest()
             log.warning(
                 "disconnecting %r: its payloads pile up unread while a call waits. "

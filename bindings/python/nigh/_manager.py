@@ -4,21 +4,21 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from . import _arguments, _native
+from . import _arguments
 from ._arguments import Data, Descriptor, PathName
-from ._dispatch import Dispatcher, Events
+from ._dispatch import Dispatcher
 from ._errors import (
-    ClosedError,
     InvalidArgumentError,
     InvalidStateError,
-    NighError,
     NotConnectedError,
     QueueFullError,
     UnknownIDError,
 )
 from ._events import Offer, Question, Result, Sent
 from ._model import Medium, PayloadKind, Peer, Status, Strategy
+from ._native import Manager
 from ._reader import PipeReader
+from ._source import EventSource
 from ._transfer import Ledger, Outcome, Transfer
 
 Peers = Peer | Iterable[Peer]
@@ -28,15 +28,17 @@ Attempt = Callable[[], Transfer | None]
 class _Connections(Ledger):
     """What the dispatching thread holds, so that it does not keep the manager alive."""
 
-    native: _native.Manager
+    native: Manager
 
     def shed(self, peer: Peer) -> None:
         with contextlib.suppress(NotConnectedError):
             self.native.call("disconnect", peer.id)
 
 
-class BaseManager:
+class BaseManager(EventSource):
     """One endpoint of one service: it advertises, discovers, connects and transfers."""
+
+    _native: Manager
 
     def __init__(
         self,
@@ -78,21 +80,9 @@ class BaseManager:
         self._ledger = _Connections()
         self._dispatcher = Dispatcher(self)
         with self._dispatcher.starting(self._ledger) as context:
-            self._native = self._ledger.native = _native.Manager(
+            self._native = self._ledger.native = Manager(
                 context, service, strategy, settings, self._dispatcher.deliver
             )
-
-    @property
-    def closed(self) -> bool:
-        """Whether it was closed."""
-        return self._dispatcher.closed
-
-    def events(self, timeout: float | None = None) -> Events:
-        """The events, until the manager is closed.
-
-        Raises `TimedOutError` whenever `timeout` seconds pass without one.
-        """
-        return Events(self, self._dispatcher, timeout)
 
     def start_advertising(self, info: Data = b"") -> None:
         """Makes this side visible. Anyone nearby can read `info`; by default, the host name."""
@@ -187,31 +177,6 @@ class BaseManager:
             return payload.cancel(peer)
         only = 0 if peer is None else _peer_id(peer)
         return self._try(UnknownIDError, "cancel", _payload_id(payload), only)
-
-    @contextlib.contextmanager
-    def _calling(self) -> Iterator[None]:
-        self._dispatcher.check_open()
-        try:
-            yield
-        except NighError:
-            self._dispatcher.check_open()  # Another thread may have closed it meanwhile.
-            raise
-
-    def _call(self, name: str, *arguments: object) -> None:
-        with self._calling():
-            self._native.call(name, *arguments)
-
-    def _try(
-        self, stale: type[NighError] | tuple[type[NighError], ...], name: str, *arguments: object
-    ) -> bool:
-        """Makes a call that a peer's timing can void, which must not end the program."""
-        try:
-            self._call(name, *arguments)
-        except ClosedError:
-            raise
-        except stale:
-            return False
-        return True
 
     def _pipe(self, offer: Offer) -> PipeReader:
         transfer = self.transfer(offer)

@@ -8,11 +8,11 @@ LIMIT_REQUEST_INFO = 4096
 LIMIT_MESSAGE = 1047552
 
 
-class _OpenEnum(enum.IntEnum):
+class OpenEnum(enum.IntEnum):
     """A newer library may report a value that has no name here."""
 
     @classmethod
-    def _missing_(cls, value: object) -> "_OpenEnum | None":
+    def _missing_(cls, value: object) -> "OpenEnum | None":
         if not isinstance(value, int):
             return None
         member = int.__new__(cls, value)
@@ -21,7 +21,7 @@ class _OpenEnum(enum.IntEnum):
         return member
 
 
-class Status(_OpenEnum):
+class Status(OpenEnum):
     """The result of a call or of a payload."""
 
     OK = 0
@@ -68,14 +68,14 @@ class Medium(enum.IntFlag):
     """Bluetooth Classic. It advertises only when named, since that renames the adapter."""
 
 
-class Cipher(_OpenEnum):
+class Cipher(OpenEnum):
     """What protects a connection."""
 
     AES_256_CBC_HMAC = 1
     AES_256_GCM = 2
 
 
-class PayloadKind(_OpenEnum):
+class PayloadKind(OpenEnum):
     """A message, a file of known size, or bytes of unknown length."""
 
     BYTES = 1
@@ -83,7 +83,7 @@ class PayloadKind(_OpenEnum):
     STREAM = 3
 
 
-class Reason(_OpenEnum):
+class Reason(OpenEnum):
     """Why a connection, or an attempt at one, ended."""
 
     CLOSED = 1

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _abi, _arguments, _events
 from ._abi import EventType, LogLevel, library
-from ._errors import error_for
+from ._errors import NighError, error_for
 from ._model import Cipher, Medium, PayloadKind, Peer, Reason, Status
 
 log = logging.getLogger("nigh")
@@ -27,9 +27,14 @@ def _text(value: bytes) -> str:
     return value.decode(errors="replace")
 
 
+def failure(status: int) -> NighError:
+    """The exception for the call that has just failed on this thread."""
+    return error_for(Status(status), _text(library().nigh_last_error()))
+
+
 def _call(name: str, *arguments: object) -> None:
     if status := getattr(library(), name)(*arguments):
-        raise error_for(Status(status), _text(library().nigh_last_error()))
+        raise failure(status)
 
 
 def version() -> str:
@@ -41,6 +46,12 @@ def service_type(service_id: str) -> str:
     """The DNS-SD type of a service ID, which an iOS app must list under NSBonjourServices."""
     buffer = create_string_buffer(64)
     _call("nigh_service_type", _arguments.string(service_id, "a service ID"), buffer, len(buffer))
+    return _text(buffer.value)
+
+
+def normalize_uuid(uuid: str) -> str:
+    buffer = create_string_buffer(64)
+    _call("nigh_uuid_normalize", _arguments.string(uuid, "a UUID"), buffer, len(buffer))
     return _text(buffer.value)
 
 
@@ -153,7 +164,7 @@ class Context:
 
     def __init__(self) -> None:
         self._handle = c_void_p()
-        self._children: list[Manager] = []
+        self._children: list[Child] = []
         self._log_level: LogLevel | None = None
         _call("nigh_context_new", byref(self._handle))
         self.fd: int = library().nigh_fd(self._handle)
@@ -187,8 +198,47 @@ def _options(settings: Sequence[tuple[Any, ...]]) -> Iterator[c_void_p]:
         library().nigh_options_free(handle)
 
 
-class Manager:
-    """A nigh_manager. Its context frees it, and keeps its trampoline alive until then."""
+class Child:
+    """An object of a context, which frees it, and keeps its trampoline alive until then."""
+
+    PREFIX: str
+
+    def __init__(
+        self,
+        context: Context,
+        arguments: Sequence[object],
+        settings: Sequence[tuple[Any, ...]],
+        trampoline: object,
+    ) -> None:
+        """Each of `settings` is the ending of a nigh_options_ function, then its values."""
+        self.handle = c_void_p()
+        self._trampoline = trampoline
+        with _options(settings) as options:
+            _call(f"{self.PREFIX}new", context._handle, *arguments, options, byref(self.handle))
+        context._children.append(self)
+        self.call("set_handler", trampoline, None, None)
+
+    def call(self, name: str, *arguments: object) -> None:
+        """Calls the object's function with this ending."""
+        _call(self.PREFIX + name, self.handle, *arguments)
+
+    def call_for_list(
+        self, name: str, kind: Any, before: Sequence[object] = (), after: Sequence[object] = ()
+    ) -> list[Any]:
+        """As `call`, for a function that takes an array of `kind`, and last its capacity."""
+        count = c_size_t()
+        while True:
+            items = (kind * count.value)()
+            self.call(name, *before, items, *after, len(items), byref(count))
+            if count.value <= len(items):
+                return list(items[: count.value])
+
+    def free(self) -> None:
+        getattr(library(), f"{self.PREFIX}free")(self.handle)
+
+
+class Manager(Child):
+    PREFIX = "nigh_manager_"
 
     def __init__(
         self,
@@ -198,23 +248,11 @@ class Manager:
         settings: Sequence[tuple[Any, ...]],
         deliver: Callable[[_events.Event], None],
     ) -> None:
-        """Each of `settings` is the ending of a nigh_options_ function, then its values."""
-
         def trampoline(borrowed: Any, _user: object) -> None:
             if event := _copy(borrowed[0]):
                 deliver(event)
 
-        self._handle = c_void_p()
-        self._trampoline = _abi.nigh_event_fn(trampoline)
-        with _options(settings) as options:
-            made = byref(self._handle)
-            _call("nigh_manager_new", context._handle, service_id, strategy, options, made)
-        context._children.append(self)
-        self.call("set_handler", self._trampoline, None, None)
-
-    def call(self, name: str, *arguments: object) -> None:
-        """Calls the nigh_manager_ function with this ending."""
-        _call(f"nigh_manager_{name}", self._handle, *arguments)
+        super().__init__(context, (service_id, strategy), settings, _abi.nigh_event_fn(trampoline))
 
     def call_for_id(self, name: str, *arguments: object) -> int:
         """As `call`, for a function whose last argument takes a new id."""
@@ -231,12 +269,4 @@ class Manager:
         return Medium(medium.value)
 
     def connected_peers(self) -> list[int]:
-        count = c_size_t()
-        while True:
-            ids = (c_uint64 * count.value)()
-            self.call("connected_peers", ids, len(ids), byref(count))
-            if count.value <= len(ids):
-                return ids[: count.value]
-
-    def free(self) -> None:
-        library().nigh_manager_free(self._handle)
+        return self.call_for_list("connected_peers", c_uint64)

@@ -13,6 +13,7 @@ _TITLES = {
     nigh.Medium.BLE_GATT: "Bluetooth LE (GATT)",
     nigh.Medium.CLASSIC: "Bluetooth Classic",
 }
+_MISSING = (nigh.Status.UNAVAILABLE, nigh.Status.UNSUPPORTED, nigh.Status.PERMISSION_DENIED)
 
 
 def members(mediums: nigh.Medium) -> list[nigh.Medium]:
@@ -44,7 +45,7 @@ class BluetoothWatch:
 
     def observe(self, event: nigh.Event) -> None:
         match event:
-            case nigh.MediumError(status=nigh.Status.UNAVAILABLE, medium=medium) if self._untried:
+            case nigh.MediumError(medium, status) if status in _MISSING and self._untried:
                 self._untried.discard(_radio(medium))
                 if not self._untried:
                     raise Failure(f"no chosen medium can be used: {event.message}")

@@ -1,0 +1,50 @@
+"""What every kind of manager has: events to read, and calls that fail once it is closed."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ._dispatch import Dispatcher, Events
+from ._errors import ClosedError, NighError
+from ._native import Child
+
+
+class EventSource:
+    _dispatcher: Dispatcher
+    _native: Child
+
+    @property
+    def closed(self) -> bool:
+        """Whether it was closed."""
+        return self._dispatcher.closed
+
+    def events(self, timeout: float | None = None) -> Events:
+        """The events, until the manager is closed.
+
+        Raises `TimedOutError` whenever `timeout` seconds pass without one.
+        """
+        return Events(self, self._dispatcher, timeout)
+
+    @contextlib.contextmanager
+    def _calling(self) -> Iterator[None]:
+        self._dispatcher.check_open()
+        try:
+            yield
+        except NighError:
+            self._dispatcher.check_open()  # Another thread may have closed it meanwhile.
+            raise
+
+    def _call(self, name: str, *arguments: object) -> None:
+        with self._calling():
+            self._native.call(name, *arguments)
+
+    def _try(
+        self, stale: type[NighError] | tuple[type[NighError], ...], name: str, *arguments: object
+    ) -> bool:
+        """Makes a call that a peer's timing can void, which must not end the program."""
+        try:
+            self._call(name, *arguments)
+        except ClosedError:
+            raise
+        except stale:
+            return False
+        return True
