@@ -322,7 +322,7 @@ typedef struct nigh_event {
     nigh_event_type type;  /**< Selects the member of `as`. */
     uint32_t size;         /**< Bytes filled in. Check it before reading a newer field. */
     const nigh_peer *peer; /**< NULL for NIGH_EVENT_ADVERTISING and NIGH_EVENT_MEDIUM_ERROR. */
-    union {
+    union nigh_event_body {
         nigh_advertising_event advertising;
         nigh_request_event request;
         nigh_verify_event verify;
@@ -973,7 +973,7 @@ typedef struct nigh_peripheral_event {
     nigh_peripheral_event_type type; /**< Selects the member of `as`. */
     uint32_t size;                   /**< Bytes filled in. Check it before reading a newer field. */
     const nigh_central *central;     /**< NULL but for requests, subscriptions and channels. */
-    union {
+    union nigh_peripheral_event_body {
         const nigh_peripheral_status *status;
         nigh_restored_event restored;
         nigh_service_added_event service_added;

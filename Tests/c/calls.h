@@ -6,5 +6,6 @@
 
 void every_context_call_returns(nigh_status expected, nigh_context *context);
 void every_manager_call_returns(nigh_status expected, nigh_manager *manager);
+void every_peripheral_call_returns(nigh_status expected, nigh_peripheral *peripheral);
 
 #endif

@@ -7,11 +7,16 @@ import sys
 import pytest
 
 import nigh
-from nigh import _abi
+from nigh import _abi, _peripheral_abi
 from support import LIBRARY, ROOT, run
 
 HEADER = re.sub(r"/\*.*?\*/", "", (ROOT / "include/nigh.h").read_text(), flags=re.DOTALL)
-STRUCTS = [_abi.nigh_peer, _abi.nigh_event, *_abi.EVENT_BODIES.values()]
+STRUCTS = [
+    each
+    for module in (_abi, _peripheral_abi)
+    for each in (*vars(module).values(), *module.EVENT_BODIES.values())
+    if isinstance(each, type) and issubclass(each, ctypes.Structure)
+]
 ENUMS = {
     "ERR": nigh.Status,
     "STRATEGY": nigh.Strategy,
@@ -20,7 +25,15 @@ ENUMS = {
     "PAYLOAD": nigh.PayloadKind,
     "REASON": nigh.Reason,
     "LOG": _abi.LogLevel,
-    "EVENT": _abi.EventType,
+    "EVENT": [*_abi.EventType, *_peripheral_abi.EventType],
+    "PROPERTY": nigh.CharacteristicProperties,
+    "PERMISSION": nigh.AttributePermissions,
+    "FIELD": nigh.AdvertisementField,
+    "CHANGE": nigh.AdvertisementChange,
+    "STATE": nigh.PeripheralState,
+    "AUTHORIZATION": nigh.PeripheralAuthorization,
+    "ATT": nigh.ATTError,
+    "LATENCY": nigh.ConnectionLatency,
 }
 
 
@@ -38,7 +51,7 @@ def describe(c_type, mirror):
     is_integer = getattr(mirror, "_type_", None) in list("bBhHiIlLqQ")
     if is_integer:
         facts[f"({c_type})-1 < ({c_type})1"] = int(mirror(-1).value < 0)
-    if not issubclass(mirror, ctypes.Union):
+    if not issubclass(mirror, ctypes.Union | ctypes.Array):
         pointer_class = "__builtin_classify_type((void *)0)"
         facts[f"__builtin_classify_type(({c_type})0) == {pointer_class}"] = int(not is_integer)
     return facts
@@ -51,7 +64,7 @@ def test_structs_have_the_layout_of_the_header(tmp_path):
     for struct in STRUCTS:
         name = struct.__name__
         facts[f"sizeof({name})"] = ctypes.sizeof(struct)
-        members = re.findall(r"^    (?! ).*?(\w+);", declared[name], re.MULTILINE)
+        members = re.findall(r"^    (?! ).*?(\w+)(?:\[\d+\])?;", declared[name], re.MULTILINE)
         assert members == [field.rstrip("_") for field, _ in struct._fields_]
         for member, (field, mirror) in zip(members, struct._fields_, strict=True):
             facts[f"offsetof({name}, {member})"] = getattr(struct, field).offset
@@ -59,11 +72,19 @@ def test_structs_have_the_layout_of_the_header(tmp_path):
     assert evaluate(facts, tmp_path) == facts
 
 
+def test_every_union_has_a_name():
+    """Swift's runtime takes two nameless unions called `as` for one type, of one size."""
+    names = re.findall(r"\bunion (\w*) ?\{", HEADER)
+    assert names
+    assert all(names)
+
+
 def test_constants_are_those_of_the_header(tmp_path):
     ours = {f"NIGH_{name}": getattr(nigh, name) for name in nigh.__all__ if "LIMIT_" in name}
     for prefix, members in ENUMS.items():
         ours |= {f"NIGH_{prefix}_{member.name}": member.value for member in members}
     ours["NIGH_SIGNAL_UNKNOWN"] = _abi.SIGNAL_UNKNOWN
+    ours["NIGH_PERMISSION_NONE"] = _peripheral_abi.PERMISSION_NONE
     ours["NIGH_OK"] = ours.pop("NIGH_ERR_OK")
     assert evaluate(re.findall(r"(NIGH_\w+) = ", HEADER), tmp_path) == ours
 

@@ -20,6 +20,8 @@ def test_peers_find_each_other_compare_a_code_and_part(make):
     alice.start_discovery()
     found = expect(alice, nigh.PeerFound).peer
     assert (found.endpoint, found.name, found.info) == (endpoint, "bøb 📱", "bøb 📱".encode())
+    assert (found.mediums, found.signal_strength) == (nigh.Medium.LAN, None)
+    assert alice.medium(found) is None
 
     assert alice.request(found, b"\x00\xff")
     assert not alice.request(found)
@@ -39,6 +41,7 @@ def test_peers_find_each_other_compare_a_code_and_part(make):
         found, nigh.Medium.LAN, nigh.Cipher.AES_256_GCM
     )
     assert alice.connected_peers() == [found]
+    assert alice.medium(found) is nigh.Medium.LAN
 
     bob.stop_advertising()
     assert expect(alice, nigh.PeerLost).peer == found

@@ -13,6 +13,8 @@ static void refuse_options(nigh_options *options) {
     INVALID(nigh_options_set_mediums(options, NIGH_MEDIUM_LAN));
     INVALID(nigh_options_set_adapter(options, "hci0"));
     INVALID(nigh_options_set_state_directory(options, "state"));
+    INVALID(nigh_options_set_show_power_alert(options, 1));
+    INVALID(nigh_options_set_restore_identifier(options, "a"));
     INVALID(nigh_options_set_keep_alive(options, 5000, 30000));
     INVALID(nigh_options_set_decision_timeout(options, 1000));
     INVALID(nigh_options_set_extensions(options, 0));
@@ -227,6 +229,7 @@ static void refuse_id(struct side *side, uint64_t id) {
     RETURNS(NIGH_ERR_UNKNOWN_ID, nigh_manager_receive_into_directory(manager, id, ".", NULL));
     RETURNS(NIGH_ERR_UNKNOWN_ID, nigh_manager_receive_into_fd(manager, id, STDERR_FILENO));
     RETURNS(NIGH_ERR_NOT_CONNECTED, nigh_manager_disconnect(manager, id));
+    RETURNS(NIGH_ERR_NOT_CONNECTED, nigh_manager_medium(manager, id, &(nigh_medium){0}));
     refuse_sends(side, &id, 1, NIGH_ERR_NOT_CONNECTED);
 }
 

@@ -25,6 +25,7 @@ CASE(a_found_peer_is_connected_and_then_lost) {
     SAME_TEXT(found->endpoint, advertising->endpoint);
     SAME_TEXT(found->name, "caf\xc3\xa9\xef\xbf\xbd\xef\xbf\xbd\xef\xbf\xbd");
     CHECK(found->info_len == sizeof info - 1 && memcmp(found->info, info, found->info_len) == 0);
+    CHECK(found->mediums == NIGH_MEDIUM_LAN && found->signal_strength == NIGH_SIGNAL_UNKNOWN);
 
     alice->peer = found->id;
     RETURNS(NIGH_ERR_INVALID_ARGUMENT, nigh_manager_request(alice->manager, found->id, NULL, 1, 0));
@@ -42,6 +43,10 @@ CASE(a_found_peer_is_connected_and_then_lost) {
     const nigh_event *connected = EXPECT(alice, CONNECTED);
     EQUAL(connected->peer->id, found->id);
     EQUAL(connected->as.connected.medium, NIGH_MEDIUM_LAN);
+    nigh_medium medium = 0;
+    RETURNS(NIGH_ERR_INVALID_ARGUMENT, nigh_manager_medium(alice->manager, found->id, NULL));
+    OK(nigh_manager_medium(alice->manager, found->id, &medium));
+    EQUAL(medium, NIGH_MEDIUM_LAN);
     EQUAL(connected->as.connected.cipher, NIGH_CIPHER_AES_256_GCM);
 
     OK(nigh_manager_stop_advertising(bob->manager));

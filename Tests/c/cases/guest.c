@@ -175,6 +175,8 @@ static void *keep_locks_busy(void *argument) {
 CASE(a_forked_child_gets_errors_and_harms_nothing) {
     struct pair pair = pair_open(BY_THREAD);
     struct side *alice = pair.alice;
+    nigh_peripheral *peripheral;
+    OK(nigh_peripheral_new(alice->context, NULL, &peripheral));
     pthread_t rival = start_thread(keep_locks_busy, alice);
     for (int round = 0; round < 20; round++) {
         pid_t child = fork();
@@ -182,6 +184,8 @@ CASE(a_forked_child_gets_errors_and_harms_nothing) {
             alarm(PATIENCE_MS / 1000);
             every_context_call_returns(NIGH_ERR_FORKED, alice->context);
             every_manager_call_returns(NIGH_ERR_FORKED, alice->manager);
+            every_peripheral_call_returns(NIGH_ERR_FORKED, peripheral);
+            nigh_peripheral_free(peripheral);
             nigh_manager_free(alice->manager);
             nigh_context_free(alice->context);
             _exit(EXIT_SUCCESS);
@@ -190,6 +194,7 @@ CASE(a_forked_child_gets_errors_and_harms_nothing) {
     }
     is_over = true;
     join_thread(rival);
+    nigh_peripheral_free(peripheral);
     send_text(alice, "unharmed");
     expect_text(pair.bob, "unharmed");
     pair_close(pair);

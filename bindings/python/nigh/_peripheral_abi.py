@@ -165,7 +165,7 @@ nigh_peripheral_event = struct(
     type=c_uint32,
     size=c_uint32,
     central=POINTER(nigh_central),
-    as_=union("nigh_peripheral_body", status=POINTER(nigh_peripheral_status), **EVENT_BODIES),
+    as_=union("nigh_peripheral_event_body", status=POINTER(nigh_peripheral_status), **EVENT_BODIES),
 )
 
 nigh_peripheral_event_fn = CFUNCTYPE(None, POINTER(nigh_peripheral_event), c_void_p)
