@@ -4,8 +4,9 @@ import NighDBus
 import NighGATT
 
 extension AdvertisingRoom {
-    /// The most that one HCI command carries, and so the most that the kernel takes.
-    private static let longestExtended = 251
+    /// The kernel takes 251 bytes. But bluetoothd adds an 11-byte header and keeps the sum in a
+    /// `uint8_t` (`add_adv_params_callback`), so more than this overruns its heap.
+    private static let longestExtended = 244
 
     init(_ adapter: Adapter, isDiscoverable: Bool) {
         self.init()

@@ -9,7 +9,7 @@ package protocol PeripheralEventSink: AnyObject {
     /// Whether so many wait that centrals must not cause more.
     var isBehind: Bool { get }
     func post(_ event: PeripheralEvent)
-    /// Later events wait until `resume` has been called as often.
+    /// Later events wait for the matching `resume`. Pauses end in the order in which they began.
     func pause()
     func resume()
 }
@@ -50,6 +50,10 @@ package final class Peripheral {
     package func start(on choice: AdapterChoice, restoring state: RestoredState?) throws(NighError)
     {
         server.requests.isBehind = { [events] in events.isBehind }
+        // After an outage, a central that sees the advertisement must find every service.
+        server.publisher.onSettled = { [weak self] in
+            self?.advertiser.adapter = self?.server.adapter
+        }
         if let state {
             for service in state.services { try server.publisher.restore(service) }
             if let advertisement = state.advertisement { advertiser.restore(advertisement) }
@@ -150,9 +154,8 @@ package final class Peripheral {
             events.post(.powerAlert(status.reason))
         }
         let adapter = status.state == .poweredOn ? adapterStatus.adapter : nil
-        // Services first, so that a central that sees the advertisement finds them.
+        if adapter !== server.adapter { advertiser.adapter = nil }
         server.adapter = adapter
-        advertiser.adapter = adapter
         if let adapter { listeners.move(to: adapter) }
     }
 

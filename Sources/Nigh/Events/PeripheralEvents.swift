@@ -4,7 +4,7 @@ import NighPeripheral
 
 /// Carries a peripheral's events to the application, and bounds how many a central can cause.
 ///
-/// It starts paused, so that no event is missed before there is a delegate.
+/// It holds them until `start`, so that none is missed before there is a delegate.
 final class PeripheralEvents: PeripheralEventSink, @unchecked Sendable {
     private struct Subscription: Hashable {
         let central: CentralID
@@ -16,8 +16,10 @@ final class PeripheralEvents: PeripheralEventSink, @unchecked Sendable {
     let mailbox: Mailbox<PeripheralEvent>
     /// The weight of the events that have not been delivered.
     private let waiting: Locked<Int>
-    private var pauses = 1
-    private var held: [PeripheralEvent] = []
+    /// Nil once started.
+    private var early: [PeripheralEvent]? = []
+    /// For each pause, the events that came before the next.
+    private var paused: [[PeripheralEvent]] = []
     /// Subscriptions that began while the application was behind. It hears of neither end.
     private var untold = Set<Subscription>()
     private var isSkipping = false
@@ -50,16 +52,18 @@ final class PeripheralEvents: PeripheralEventSink, @unchecked Sendable {
             guard untold.remove(subscription) == nil else { return }
         }
         waiting.withLock { $0 += Self.weight(of: event) }
-        if pauses > 0 { held.append(event) } else { mailbox.post([event]) }
+        if paused.isEmpty { pass([event]) } else { paused[paused.count - 1].append(event) }
     }
 
-    func pause() { pauses += 1 }
+    /// Only the first call does anything.
+    func start() { if let events = early.take() { mailbox.post(events) } }
 
-    func resume() {
-        pauses -= 1
-        guard pauses == 0 else { return }
-        mailbox.post(held)
-        held = []
+    func pause() { paused.append([]) }
+
+    func resume() { pass(paused.removeFirst()) }
+
+    private func pass(_ events: [PeripheralEvent]) {
+        if early == nil { mailbox.post(events) } else { early? += events }
     }
 
     /// A channel holds a descriptor, of which a process has far fewer than it has kilobytes.

@@ -11,7 +11,6 @@ import NighPeripheral
 public final class PeripheralManager: Sendable {
     private struct Listener {
         weak var delegate: (any PeripheralManagerDelegate)?
-        var hasStarted = false
     }
 
     public let context: Context
@@ -150,11 +149,5 @@ public final class PeripheralManager: Sendable {
         try context.engine.withPeripheral(key, body)
     }
 
-    private func startEvents() {
-        let isFirst = listener.withLock { listener in
-            defer { listener.hasStarted = true }
-            return !listener.hasStarted
-        }
-        if isFirst { try? withPeripheral { _ in events.resume() } }
-    }
+    private func startEvents() { try? withPeripheral { _ in events.start() } }
 }

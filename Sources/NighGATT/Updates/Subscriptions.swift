@@ -132,6 +132,10 @@ package final class Subscriptions {
     }
 
     private func add(_ subscriber: Subscriber) {
+        guard !updates.isStopped else {
+            subscriber.socket?.close()
+            return
+        }
         subscribers.append(subscriber)
         ports.report(.subscribed(subscriber.central))
         updates.audienceChanged()

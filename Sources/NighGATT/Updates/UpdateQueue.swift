@@ -29,7 +29,7 @@ final class UpdateQueue {
     private var awaited: (confirmations: Int, deadline: Instant)?
     /// How many subscribers failed to confirm the last broadcast.
     private var silentCount = 0
-    private var isStopped = false
+    private(set) var isStopped = false
     private lazy var alarm = Alarm(on: ports.scheduler) { [weak self] in self?.pump() }
 
     init(_ characteristic: GATTCharacteristic, confirmsOnSocket: Bool, ports: UpdatePorts) {

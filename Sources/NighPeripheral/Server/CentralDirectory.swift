@@ -46,6 +46,12 @@ final class CentralDirectory {
         centrals.first { $0.value.id == id }.flatMap { bluez.device(at: $0.key) }
     }
 
+    /// Whether its keys are stored, so that bluetoothd keeps its subscriptions while it is away.
+    func isBonded(at path: String) -> Bool {
+        let properties = bluez.properties(path, BlueZInterface.device)
+        return (properties?["Bonded"] ?? properties?["Paired"])?.bool == true
+    }
+
     /// A device that pairs keeps its path, though its address changes to the permanent one.
     func path(of peer: DeviceAddress) -> String? {
         centrals.keys.first { bluez.device(at: $0)?.id == peer }

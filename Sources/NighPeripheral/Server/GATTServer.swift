@@ -132,7 +132,7 @@ package final class GATTServer {
         let path = change.path
         let isConnected = change.properties["Connected"]?.bool
         if change.kind == .removed || (change.kind == .changed && isConnected == false) {
-            let isPaired = change.kind != .removed && bluez.device(at: path)?.isPaired == true
+            let isPaired = change.kind != .removed && centrals.isBonded(at: path)
             departed(from: path, isPaired: isPaired)
         } else if isConnected == true {
             for subscriptions in publisher.allSubscriptions where subscriptions.isWaiting(for: path)

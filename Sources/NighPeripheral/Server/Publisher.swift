@@ -18,6 +18,9 @@ final class Publisher {
         }
     }
 
+    /// Called whenever there is an adapter and nothing is left to publish.
+    var onSettled: (() -> Void)?
+
     var allSubscriptions: [Subscriptions] { applications.flatMap(\.subscriptions.values) }
 
     private let scheduler: Scheduler
@@ -85,6 +88,7 @@ final class Publisher {
         for application in applications { application.withdraw() }
         (applications, registering) = ([], nil)
         for service in table.services.reversed() { try? remove(service) }
+        publishSoon()
     }
 
     private func publishSoon() { scheduler.soon { [weak self] in self?.publishNext() } }
@@ -92,7 +96,10 @@ final class Publisher {
     private func publishNext() {
         guard let context, registering == nil, !retry.isWaiting else { return }
         let settled = refused.union(applications.flatMap(\.services))
-        guard let next = table.services.first(where: { !settled.contains($0) }) else { return }
+        guard let next = table.services.first(where: { !settled.contains($0) }) else {
+            onSettled?()
+            return
+        }
         // BlueZ finds an included service only within one application.
         let group = group(of: next)
         for application in applications where application.services.contains(where: group.contains) {

@@ -39,6 +39,18 @@ def test_a_service_that_a_returning_adapter_refuses_is_kept_for_the_next(world):
         assert app.manager.services == [app.service]
 
 
+def test_after_an_outage_advertising_waits_for_the_services(world):
+    bluez, app = world.serving()
+    assert app.advertise().ok
+    bluez.held.add("RegisterApplication")
+    bluez.change(HCI0, ADAPTER, Powered=False)
+    bluez.change(HCI0, ADAPTER, Powered=True)
+    bluez.catch_up()
+    assert bluez.calls.count("RegisterAdvertisement") == 1
+    bluez.release()
+    assert app.expect(nigh.AdvertisingStarted).ok
+
+
 def test_what_is_withdrawn_before_its_answer_is_canceled_and_unregistered(world):
     bluez = world.start_bluez(held=["RegisterApplication", "RegisterAdvertisement"])
     app = world.application()
@@ -116,6 +128,14 @@ def test_long_data_needs_both_a_new_daemon_and_a_new_adapter(world, version, is_
     assert changes(result) == [(Field.MANUFACTURER_DATA, Change.MOVED if fits else Change.LEFT_OUT)]
     (given,) = bluez.advertisements.values()
     assert result.extended == ("SecondaryChannel" in given) == ("ManufacturerData" in given) == fits
+
+
+def test_an_advertisement_stops_short_of_the_length_that_crashes_bluetoothd(world):
+    _, app = world.serving()
+    # The flags take 3 of the 244 bytes, and the data's header 4.
+    assert app.advertise(None, manufacturer_data={7: bytes(237)}, allows_extended=True).ok
+    result = app.advertise(None, manufacturer_data={7: bytes(238)}, allows_extended=True)
+    assert result.status == Status.TOO_LARGE
 
 
 @pytest.mark.parametrize(
