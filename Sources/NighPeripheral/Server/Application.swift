@@ -49,12 +49,14 @@ final class Application {
             root, StandardInterface.objectManager, "InterfacesRemoved",
             [.path(path(of: service)), .strings([BlueZInterface.service])])
         end(service)
+        context.requests.abandon(for: service)
         for export in exports.removeValue(forKey: service) ?? [] { export.cancel() }
     }
 
     func withdraw() {
         for service in services { end(service) }
         registration.take()?.withdraw { [self] in
+            for service in exports.keys { context.requests.abandon(for: service) }
             rootExport.cancel()
             for export in exports.values.joined() { export.cancel() }
             exports = [:]
@@ -63,7 +65,6 @@ final class Application {
 
     private func end(_ service: GATTService) {
         services.removeAll { $0 == service }
-        context.requests.abandon(for: service)
         for characteristic in service.characteristics {
             subscriptions.removeValue(forKey: characteristic)?.close()
         }
