@@ -1,4 +1,4 @@
-"""Length-prefixed frames on a loopback TCP connection."""
+"""Length-prefixed frames on a stream socket, by default TCP on loopback."""
 
 import contextlib
 import socket
@@ -25,11 +25,12 @@ class Link:
     def __init__(self, connection):
         self.socket = connection
         connection.settimeout(PATIENCE_S)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if connection.family == socket.AF_INET:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     @classmethod
-    def dial(cls, port):
-        return cls(socket.create_connection((LOOPBACK, port), PATIENCE_S))
+    def dial(cls, port, address=LOOPBACK):
+        return cls(socket.create_connection((address, port), PATIENCE_S))
 
     def send(self, *messages):
         """Sends the messages in one write."""
@@ -77,8 +78,8 @@ class Link:
 
 
 class Listener:
-    def __init__(self):
-        self.socket = socket.create_server((LOOPBACK, 0))
+    def __init__(self, address=LOOPBACK):
+        self.socket = socket.create_server((address, 0))
         self.socket.settimeout(PATIENCE_S)
         self.port = self.socket.getsockname()[1]
 
