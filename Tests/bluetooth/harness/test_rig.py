@@ -22,20 +22,6 @@ from support.bluetooth.capture import AF_BLUETOOTH
 read_only = dbus_property(PropertyAccess.READ)
 
 
-class Advertisement(ServiceInterface):
-    @read_only
-    def Type(self) -> DBusStr:
-        return "peripheral"
-
-    @read_only
-    def LocalName(self) -> DBusStr:
-        return "rig"
-
-    @read_only
-    def Discoverable(self) -> DBusBool:
-        return True
-
-
 class Service(ServiceInterface):
     @read_only
     def UUID(self) -> DBusStr:
@@ -72,11 +58,8 @@ def serve(rig):
     adapter, bus = rig.adapters[0], rig.bus
     bus.export("/gatt/service", Service("org.bluez.GattService1"))
     bus.export("/gatt/service/value", Characteristic("org.bluez.GattCharacteristic1"))
-    bus.export("/advertisement", Advertisement("org.bluez.LEAdvertisement1"))
     bus.call(adapter.path, "org.bluez.GattManager1", "RegisterApplication", "oa{sv}", "/gatt", {})
-    manager = adapter.path, "org.bluez.LEAdvertisingManager1"
-    bus.call(*manager, "RegisterAdvertisement", "oa{sv}", "/advertisement", {})
-    rig.callback(bus.call, *manager, "UnregisterAdvertisement", "o", "/advertisement")
+    rig.advertise(adapter)
     return adapter
 
 

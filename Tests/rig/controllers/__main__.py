@@ -70,6 +70,7 @@ def main(count, directory):
             elif source is hci:
                 host, _ = hci.accept()
                 host.setblocking(False)
+                host.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 8192)
                 Controller(next(numbers), host.detach())
             else:
                 by_fd[source].receive()

@@ -48,13 +48,20 @@ class Adapter:
         return f"{self.path}/dev_{address.replace(':', '_')}"
 
     def power(self, is_on):
+        refusals = set()
+
         def switch():
             # bluetoothd is busy for a moment after it starts, and after rfkill changes.
-            with contextlib.suppress(BusError):
+            try:
                 self.set("Powered", is_on)
-                return self.get("Powered") == is_on
+            except BusError as error:
+                refusals.add(str(error))
+            return self.get("Powered") == is_on
 
-        wait_until(switch, f"{self.name} to be switched {'on' if is_on else 'off'}")
+        try:
+            wait_until(switch, f"{self.name} to be switched {'on' if is_on else 'off'}")
+        except AssertionError as error:
+            raise AssertionError(f"{error}: {refusals}") from None
 
     def block(self, is_blocked):
         """Sets the soft rfkill switch, as flight mode does."""

@@ -2,21 +2,26 @@
 
 import asyncio
 import contextlib
+import logging
 
 from bleak import BleakClient, BleakScanner
 from bleak.backends.bluezdbus.manager import get_global_bluez_manager
 from bleak.exc import BleakError, BleakGATTProtocolError
 
-from ..waiting import PATIENCE_S
+from ..waiting import PATIENCE_S, wait_until
+from .adapter import DEVICE
 from .errors import AttError
+
+# It warns of the disconnection that `leave_the_bus` asks for.
+logging.getLogger("bleak.backends.bluezdbus.manager").setLevel(logging.ERROR)
 
 
 class BleakCentral:
     """`client` is bleak's own, for use on the loop. It does not survive a daemon's restart."""
 
-    def __init__(self, loop, adapter):
+    def __init__(self, loop, bus, adapter):
         self._loop, self._options = loop, {"bluez": {"adapter": adapter.name}}
-        self._adapter = adapter
+        self._bus, self._adapter = bus, adapter
         self.address = adapter.address
         self.client = None
 
@@ -36,7 +41,14 @@ class BleakCentral:
             self.client = BleakClient(device, timeout=PATIENCE_S, **self._options)
             await self.client.connect()
 
-        self._run(connecting(self.find(lambda device, _: device.address == address)[0]))
+        device, _ = self.find(lambda device, _: device.address == address)
+        # bluetoothd signals ServicesResolved just before the services. On this slow CPU bleak
+        # would look for them in between, so the link is made for it.
+        path = self._adapter.device_path(address)
+        self._bus.call(path, DEVICE, "Connect")
+        wait_until(lambda: self._bus.get(path, DEVICE, "ServicesResolved"), "the services")
+        self._bus.objects()
+        self._run(connecting(device))
         return self
 
     def read(self, characteristic):

@@ -3,9 +3,9 @@
 import asyncio
 import socket
 
-from bumble import att, hci
+from bumble import att, hci, l2cap
 from bumble.core import UUID
-from bumble.device import Device, Peer
+from bumble.device import Device, DeviceConfiguration, Peer
 from bumble.keys import MemoryKeyStore
 from bumble.l2cap import LeCreditBasedChannelSpec
 from bumble.pairing import PairingConfig, PairingDelegate
@@ -17,6 +17,11 @@ from .air import Report
 from .errors import AttError
 
 _CONNECTABLE, _SCAN_RESPONSE, _LEGACY, _MORE_TO_COME = 0x01, 0x08, 0x10, 0x20
+
+
+# Bumble formats every packet for a log that is off, which is most of its work.
+for _kind in (hci.HCI_Command, hci.HCI_Event, hci.HCI_AclDataPacket, l2cap.L2CAP_PDU, att.ATT_PDU):
+    _kind.__str__ = object.__repr__
 
 
 class _Transport(ParserSource):
@@ -52,7 +57,9 @@ class BumbleCentral:
     def __init__(self, loop, services=()):
         async def power_on():
             self._transport = _Transport()
-            self.device = Device.with_hci("bumble", hci.Address.ANY_RANDOM, *[self._transport] * 2)
+            # bluetoothd would spend most of each connection's time browsing these.
+            bare = DeviceConfiguration(gap_service_enabled=False, gatt_service_enabled=False)
+            self.device = Device.from_config_with_hci(bare, self._transport, self._transport)
             self.device.add_services(services)
             self.device.keystore = MemoryKeyStore()
             self.device.host.on("advertising_report", self._note)

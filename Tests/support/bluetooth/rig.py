@@ -8,6 +8,7 @@ import sys
 
 from ..waiting import wait_until
 from .adapter import ADAPTER, ADVERTISING, DEVICE, Adapter
+from .advertisement import Advertisement
 from .agent import Agent
 from .bus import Bus
 from .capture import Capture
@@ -43,7 +44,7 @@ class Rig(contextlib.ExitStack):
         if not self._uses_bleak:
             self._uses_bleak = True
             self.callback(lambda: self.run(module.leave_the_bus()))
-        return self._own(module.BleakCentral(self._loop, adapter or self.adapters[1]))
+        return self._own(module.BleakCentral(self._loop, self.bus, adapter or self.adapters[1]))
 
     def bumble(self, services=()):
         """A central with a new address, which needs no adapter. It serves `services` itself."""
@@ -51,6 +52,10 @@ class Rig(contextlib.ExitStack):
 
     def capture(self):
         return self._own(Capture())
+
+    def advertise(self, adapter):
+        """Makes the adapter take one LE connection, under the name "rig"."""
+        self._own(Advertisement(self.bus, adapter))
 
     def agent(self):
         return Agent(self.bus)

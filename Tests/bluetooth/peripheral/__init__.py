@@ -1,0 +1,1 @@
+"""The peripheral manager, as an application sees it and as independent centrals do."""
