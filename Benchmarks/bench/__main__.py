@@ -9,16 +9,17 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from support import LIBRARY
+from support import IN_RIG, LIBRARY
 
-from . import report
+from . import bluetooth, report, rig
 from .errors import FailedError, UnavailableError
 from .lab import Lab
 from .results import Results, number
-from .rows import rows
+from .rows import bluetooth_rows, lan_rows, rows
 from .settings import MIB, SMOKE, Scale
-from .trials import TRIALS
+from .trials import TRIALS as LAN_TRIALS
 
+TRIALS = LAN_TRIALS | bluetooth.TRIALS
 _ROUNDS = 5
 
 
@@ -30,21 +31,25 @@ def _positive(text: str) -> int:
 
 def _parse() -> argparse.Namespace:
     row_names = list(rows(Scale()))
-    choices = f"Rows: {', '.join(row_names)}. Single trials: {', '.join(TRIALS)}."
+    groups = {"lan": list(lan_rows(Scale())), "bluetooth": list(bluetooth_rows(Scale()))}
+    choices = f"Rows: {', '.join([*groups, *row_names])}. Single trials: {', '.join(TRIALS)}."
     parser = argparse.ArgumentParser("Benchmarks/run", description=__doc__, epilog=choices)
     add = parser.add_argument
     add("names", nargs="*", type=str.lower, metavar="ROW", help="a row or a trial (all rows)")
     add("--rounds", type=_positive, metavar="N", help=f"turns for each contender ({_ROUNDS})")
     add("--library", type=Path, default=LIBRARY, metavar="PATH", help="the libnigh.so.0 to measure")
-    add("--size", type=_positive, metavar="MIB", help=f"of the file ({Scale.file // MIB})")
+    add("--size", type=_positive, metavar="MIB", help=f"of the LAN's file ({Scale.file // MIB})")
     add("--smoke", action="store_true", help="one round of tiny sizes, whose figures mean nothing")
+    add("--bluez", choices=("5.66", "5.82"), default="5.82", help="for the Bluetooth rows (5.82)")
+    add("--json", action="store_true", help="print the samples, in place of the tables")
     options = parser.parse_args()
-    options.names = options.names or row_names
+    chosen = options.names or groups
+    options.names = [name for each in chosen for name in groups.get(each, [each])]
     if unknown := [name for name in options.names if name not in (*row_names, *TRIALS)]:
         parser.error(f"nothing is called {unknown[0]}. {choices}")
     if not options.library.is_file():
         parser.error(f"{options.library} is not a file: run `make lib`, or pass --library")
-    if os.environ.get("NIGH_TEST_NAMESPACE") != os.readlink("/proc/self/ns/net"):
+    if not IN_RIG and os.environ.get("NIGH_TEST_NAMESPACE") != os.readlink("/proc/self/ns/net"):
         parser.error("this needs a network of its own: start it as Benchmarks/run")
     return options
 
@@ -92,13 +97,26 @@ def main() -> int:
     trials = [name for name in TRIALS if name in wanted]
 
     started = time.monotonic()
+    library = options.library.resolve()
+    elsewhere = [name for name in trials if name in bluetooth.TRIALS and not IN_RIG]
     with ExitStack() as lasting:
-        results = _measure(Lab(options.library.resolve(), scale, rounds, lasting), trials)
+        here = [name for name in trials if name not in elsewhere]
+        results = _measure(Lab(library, scale, rounds, lasting), here)
+    if elsewhere:
+        rig.prepare(library)
+        settings = [f"--rounds={rounds}", f"--library={library}", *["--smoke"] * options.smoke]
+        rig.measure(results, elsewhere, options.bluez, settings)
+    status = int(any(isinstance(problem, FailedError) for problem in results.problems.values()))
+    if options.json:
+        print(rig.encode(results))
+        return status
+
     print(f"That took {time.monotonic() - started:.0f} s.\n", file=sys.stderr)
     print(*report.figures(results, trials), sep="\n")
-    if chosen:
-        print("", *report.table(results, chosen, rounds), sep="\n")
-    return int(any(isinstance(problem, FailedError) for problem in results.problems.values()))
+    for group, bluez in ((lan_rows(scale), None), (bluetooth_rows(scale), options.bluez)):
+        if shown := {name: row for name, row in group.items() if name in chosen}:
+            print("", *report.table(results, shown, rounds, bluez), sep="\n")
+    return status
 
 
 if __name__ == "__main__":

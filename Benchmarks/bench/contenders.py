@@ -32,8 +32,11 @@ class Contender:
         pinning = [] if core is None else ["taskset", "--cpu-list", core]
         return lab.spawn(host, *pinning, *self.command(lab), *arguments)
 
-    def await_connection(self, process: Process) -> None:
-        cipher = process.expect_json(event="connected")["cipher"]
+    def await_connection(self, process: Process, medium: str = "lan") -> None:
+        event = process.expect_json(event="connected")
+        if event.get("medium", "lan") != medium:
+            raise FailedError(f"the connection uses {event['medium']}, not {medium}")
+        cipher = event["cipher"]
         if cipher != self.cipher:
             raise FailedError(f"the connection uses {cipher}, not {self.cipher}")
 

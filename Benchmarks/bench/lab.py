@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from support import Host, Network, Process, run, wait_until
+from support.bluetooth import Rig
 
 from . import programs
 from .data import Source
@@ -68,6 +69,10 @@ class Lab:
         self._passing.push(process)
         return process
 
+    def rig(self) -> Rig:
+        """The VM's Bluetooth, which is put back after the trial."""
+        return self._passing.enter_context(Rig())
+
     def program(self, name: str) -> Path:
         return programs.build(name, self._library)
 
@@ -94,6 +99,11 @@ class Lab:
     @cached_property
     def fast_link(self) -> Link:
         return Link(*self._network.pair())
+
+    @cached_property
+    def offline_link(self) -> Link:
+        """Two hosts with no IP route between them."""
+        return Link(self._network.host(), self._network.host())
 
     @cached_property
     def busy_link(self) -> Link:

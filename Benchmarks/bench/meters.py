@@ -1,5 +1,6 @@
-"""What the kernel knows of another process."""
+"""What the kernel knows of other processes."""
 
+import os
 import time
 from pathlib import Path
 
@@ -10,6 +11,12 @@ def cpu_seconds(*processes: Process) -> float:
     """User and system time of all their threads. It can be read until a process is reaped."""
     # The clock that clock_getcpuclockid() gives, which Python lacks.
     return sum(time.clock_gettime(~process.pid << 3 | 2) for process in processes)
+
+
+def busy_seconds() -> float:
+    """The CPU time of everything on the machine."""
+    user, nice, system, _idle, _waiting, *interrupts = Path("/proc/stat").read_text().split()[1:8]
+    return sum(map(int, (user, nice, system, *interrupts))) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_memory(process: Process) -> int:

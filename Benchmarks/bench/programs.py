@@ -14,6 +14,8 @@ def build(name: str, library: Path) -> Path:
     extras: dict[str, list[str | Path]] = {
         "nigh-peer": [_SOURCES / "endpoint.c", f"-I{_HEADER.parent}", library],
         "socket-peer": [_SOURCES / "wire.c", "-lssl", "-lcrypto"],
+        "att-central": [],
+        "bluetooth-peer": [],
         "cbc-cost": ["-lcrypto"],
         "delay-relay": ["-pthread"],
     }

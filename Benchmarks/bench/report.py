@@ -24,9 +24,11 @@ def figures(results: Results, trials: Iterable[str]) -> Iterator[str]:
         yield f"{trial:18} {text}"
 
 
-def table(results: Results, rows: dict[str, Row], rounds: int) -> Iterator[str]:
+def table(
+    results: Results, rows: dict[str, Row], rounds: int, bluez: str | None = None
+) -> Iterator[str]:
     """Markdown, for docs/performance.md."""
-    yield f"{_machine(results.cores)}. Medians of {rounds}, with the least and the most."
+    yield f"{_machine(results.cores, bluez)}. Medians of {rounds}, with the least and the most."
     yield ""
     yield _line(_HEADINGS)
     yield _line("---" for _ in _HEADINGS)
@@ -60,9 +62,11 @@ def _line(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _machine(cores: int) -> str:
+def _machine(cores: int, bluez: str | None) -> str:
     model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     congestion = Path("/proc/sys/net/ipv4/tcp_congestion_control").read_text().strip()
     processor = model[1] if model else platform.machine()
+    if bluez:
+        return f"One emulated core on {processor}, BlueZ {bluez}"
     kernel = os.uname().release.partition("-")[0]
     return f"{cores} cores of {processor}, Linux {kernel}, TCP with {congestion}"

@@ -2,8 +2,9 @@
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from . import bluetooth
 from .results import Results, number
 from .settings import (
     BUSY_LINK,
@@ -18,7 +19,7 @@ from .settings import (
 from .trials import COST, SPEED
 
 TIMES = "\N{MULTIPLICATION SIGN}"
-_RELATIONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le}
+_RELATIONS = {"≥": operator.ge, ">": operator.gt, "≤": operator.le, "<": operator.lt}
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,58 @@ def _alone(trial: str, figure: str) -> Judge:
     )
 
 
+def _share(ours: str, theirs: str) -> Judge:
+    def describe(results: Results, trial: str) -> str:
+        return f"{results.text(trial, bluetooth.SPEED)} {bluetooth.SPEED}"
+
+    def judge(results: Results) -> Outcome:
+        outcome = _race(ours, theirs, "A raw socket", bluetooth.SPEED, describe)(results)
+        return replace(outcome, value=100 * outcome.value)
+
+    return judge
+
+
 def rows(scale: Scale) -> dict[str, Row]:
+    return lan_rows(scale) | bluetooth_rows(scale)
+
+
+def bluetooth_rows(scale: Scale) -> dict[str, Row]:
+    file = size_text(scale.bluetooth_file)
+    return {
+        "notify": Row(
+            "20-byte notifications, a second",
+            ("nigh-notify", "bless-notify"),
+            _race("nigh-notify", "bless-notify", "bless", bluetooth.RATE, _rate),
+            TIMES, ">", must=1.0,
+        ),
+        "read": Row(
+            "20-byte read, round trip",
+            ("nigh-read", "bless-read"),
+            _race("nigh-read", "bless-read", "bless", "median, µs", _trip),
+            TIMES, "<", must=1.0,
+        ),
+        "burst": Row(
+            f"{scale.long_burst:,} notifications",
+            ("nigh-burst",),
+            _alone("nigh-burst", bluetooth.FAULTS),
+            "", "≤", must=0,
+        ),
+        "l2cap": Row(
+            f"{file} file over BLE (L2CAP)",
+            ("nigh-l2cap", "raw-l2cap"),
+            _share("nigh-l2cap", "raw-l2cap"),
+            "%", "≥", must=80,
+        ),
+        "rfcomm": Row(
+            f"{file} file over Classic (RFCOMM)",
+            ("nigh-rfcomm", "raw-rfcomm"),
+            _share("nigh-rfcomm", "raw-rfcomm"),
+            "%", "≥", must=80,
+        ),
+    }  # fmt: skip
+
+
+def lan_rows(scale: Scale) -> dict[str, Row]:
     file = size_text(scale.file)
     return {
         "gcm": Row(

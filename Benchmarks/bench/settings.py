@@ -24,6 +24,10 @@ class Scale:
     idle_s: float = 10
     # A responder may multicast a record only once a second.
     discovery_gap_s: float = 1.2
+    notifications: int = 3000
+    long_burst: int = 10_000
+    reads: int = 500
+    bluetooth_file: int = 4 * MIB
 
 
 SMOKE = Scale(
@@ -38,6 +42,10 @@ SMOKE = Scale(
     settling_s=0,
     idle_s=0.1,
     discovery_gap_s=0,
+    notifications=20,
+    long_burst=50,
+    reads=10,
+    bluetooth_file=64 * KIB,
 )
 
 

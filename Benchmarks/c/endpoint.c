@@ -20,6 +20,19 @@ static const char *cipher_name(nigh_cipher cipher) {
     }
 }
 
+static const char *medium_name(nigh_medium medium) {
+    switch (medium) {
+    case NIGH_MEDIUM_LAN:
+        return "lan";
+    case NIGH_MEDIUM_BLE:
+        return "ble";
+    case NIGH_MEDIUM_CLASSIC:
+        return "classic";
+    default:
+        return "another medium";
+    }
+}
+
 static void on_event(const nigh_event *event, void *user) {
     struct endpoint *endpoint = user;
     nigh_manager *manager = endpoint->manager;
@@ -40,7 +53,8 @@ static void on_event(const nigh_event *event, void *user) {
         break;
     case NIGH_EVENT_CONNECTED:
         endpoint->peer = event->peer->id;
-        announce("connected", ",\"cipher\":\"%s\"", cipher_name(event->as.connected.cipher));
+        announce("connected", ",\"cipher\":\"%s\",\"medium\":\"%s\"",
+                 cipher_name(event->as.connected.cipher), medium_name(event->as.connected.medium));
         break;
     case NIGH_EVENT_OFFER:
         /* A stream comes with no name of its own. */
@@ -74,6 +88,7 @@ void endpoint_open(struct endpoint *endpoint, nigh_context *context, bool extens
     check(nigh_options_new(&options));
     check(nigh_options_set_extensions(options, extensions));
     check(nigh_options_set_port(options, port));
+    check(nigh_options_set_adapter(options, endpoint->adapter));
     check(nigh_manager_new(context, "com.example.bench", NIGH_STRATEGY_CLUSTER, options,
                            &endpoint->manager));
     nigh_options_free(options);

@@ -11,6 +11,7 @@ struct endpoint {
     nigh_peer_id peer; /* The latest to connect. */
     bool is_full;
     const char *inbox;    /* Where files and streams go. */
+    const char *adapter;  /* NULL lets nigh choose. */
     size_t sent;          /* How many sends have finished. */
     nigh_event_fn handle; /* If set, it sees each event too. */
     void *user;

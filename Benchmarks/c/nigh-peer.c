@@ -1,4 +1,4 @@
-/* nigh, through its public API: nigh-peer gcm|cbc ROLE IPV4:PORT SOURCE INBOX COUNT */
+/* nigh, through its public API: nigh-peer gcm|cbc ROLE IPV4:PORT|hciN SOURCE INBOX COUNT */
 #include "common.h"
 #include "endpoint.h"
 
@@ -224,7 +224,10 @@ static void advertise(struct job *job, nigh_context *context) {
 
 static void dial(struct job *job, nigh_context *context) {
     endpoint_open(&job->endpoint, context, job->extensions, 0);
-    check(nigh_manager_request_address(job->endpoint.manager, job->address, NULL, 0, 0, NULL));
+    if (job->endpoint.adapter)
+        check(nigh_manager_start_discovery(job->endpoint.manager));
+    else
+        check(nigh_manager_request_address(job->endpoint.manager, job->address, NULL, 0, 0, NULL));
     endpoint_await_peer(&job->endpoint);
 }
 
@@ -285,6 +288,8 @@ int main(int argc, char **argv) {
             .source = argv[4],
             .count = strtoul(argv[6], NULL, 10),
         };
+        if (strncmp(job.address, "hci", 3) == 0)
+            job.endpoint.adapter = job.address;
         nigh_context *context;
         check(nigh_context_new(&context));
         role->meet(&job, context);
@@ -295,5 +300,5 @@ int main(int argc, char **argv) {
         nigh_manager_free(job.endpoint.manager);
         return 0;
     }
-    errx(2, "usage: nigh-peer gcm|cbc ROLE IPV4:PORT SOURCE INBOX COUNT");
+    errx(2, "usage: nigh-peer gcm|cbc ROLE IPV4:PORT|hciN SOURCE INBOX COUNT");
 }

@@ -8,12 +8,12 @@ from bench import report
 from bench.data import Source
 from bench.errors import FailedError, UnavailableError
 from bench.results import Results
-from bench.rows import rows
+from bench.rows import lan_rows
 from bench.settings import GIB, MIB, SMOKE
 from bench.trials import COST, SPEED
 from support import ROOT, run
 
-ROWS = rows(SMOKE)
+ROWS = lan_rows(SMOKE)
 
 
 def cells(lines):
@@ -31,9 +31,10 @@ def speeds(*values):
     return [{SPEED: value, COST: 1} for value in values]
 
 
-def test_every_row_runs():
+def test_every_lan_row_runs():
     python = {"NIGH_BENCH_PYTHON": sys.executable}
-    table = cells(run(ROOT / "Benchmarks" / "run", "--smoke", env=python, timeout=110).splitlines())
+    output = run(ROOT / "Benchmarks" / "run", "--smoke", "lan", env=python, timeout=110)
+    table = cells(output.splitlines())
     assert list(table) == list(ROWS)
     for name, (*_, result, must, _aim) in table.items():
         assert result.startswith("not run") or must.endswith(("holds", "missed")), name
