@@ -11,12 +11,13 @@ struct BLERoute: Route {
     }
 }
 
-/// Tries L2CAP, then Weave. LE links often fail while they are being made, so it tries twice.
+/// Tries L2CAP, then Weave. LE links often fail while they are being made, so it tries again.
 final class BLEDial: Dial {
     typealias Completion = (Result<any Link, Disconnection>) -> Void
 
     private static let timeLimit = Duration.seconds(30)
-    private static let rounds = 2
+    private static let rounds = 3
+    private static let pauseTime = Duration.seconds(1)
     /// How many instances of the service are searched for the peer's.
     private static let instanceLimit = 32
 
@@ -26,6 +27,9 @@ final class BLEDial: Dial {
     private var adapter: Adapter?
     private var call: Call?
     private var round = 0
+    private lazy var pause = Alarm(on: route.radio.scheduler) { [weak self] in
+        if let adapter = self?.adapter { self?.begin(on: adapter) }
+    }
     private lazy var deadline = Alarm(on: route.radio.scheduler) { [weak self] in
         self?.fail(.timedOut, "it did not answer within \(Self.timeLimit.spoken); is it in range?")
     }
@@ -44,6 +48,7 @@ final class BLEDial: Dial {
     func cancel() {
         completion = nil
         deadline.cancel()
+        pause.cancel()
         lookout.take()?.cancel()
         call.take()?.cancel()
     }
@@ -57,6 +62,7 @@ final class BLEDial: Dial {
 
     private func begin(on adapter: Adapter) {
         round += 1
+        pause.cancel()
         call?.cancel()
         call = Call(to: route.sighting.device, on: adapter, radio: route.radio)
         guard route.radio.usesL2CAP, let psm = route.sighting.advertisement.psm else {
@@ -71,7 +77,7 @@ final class BLEDial: Dial {
     }
 
     private func tryWeave() {
-        call?.openGATT(isBrief: false) { [weak self] result in
+        call?.openGATT(for: NearbyUUID.toClient, isBrief: false) { [weak self] result in
             switch result {
             case .success(let instances): self?.choose(among: instances)
             case .failure(let error): self?.conclude(.failure(error))
@@ -114,9 +120,10 @@ final class BLEDial: Dial {
         case .success(let link):
             finish(.success(link))
         case .failure(let error):
-            guard round < Self.rounds, let adapter else { return fail(.unreachable, error.message) }
+            guard round < Self.rounds else { return fail(.unreachable, error.message) }
             route.radio.log(.info, "GATT failed, so starting again: \(error)")
-            begin(on: adapter)
+            call.take()?.cancel()
+            pause.set(after: Self.pauseTime)
         }
     }
 

@@ -6,6 +6,9 @@ import NighRadio
 /// The steps that a slot read and a dial share. It takes one at a time, and `cancel` undoes
 /// whatever has not been handed over.
 final class Call {
+    private static let listingTime = Duration.seconds(3)
+    private static let listingPoll = Duration.milliseconds(100)
+
     private let device: DeviceAddress
     private let adapter: Adapter
     private let radio: Radio
@@ -33,18 +36,23 @@ final class Call {
         openChannel(psm: psm, as: .client) { result, _ in then(result) }
     }
 
-    /// Gives the characteristics of each instance of the Nearby service.
+    /// Gives the characteristics of each instance of the Nearby service, if possible once one has
+    /// `wanted`.
     func openGATT(
-        isBrief: Bool, then: @escaping (Result<[[RemoteCharacteristic]], NighError>) -> Void
+        for wanted: BluetoothUUID, isBrief: Bool,
+        then: @escaping (Result<[[RemoteCharacteristic]], NighError>) -> Void
     ) {
         step = adapter.openGATT(device, isBrief: isBrief) { [self] result in
-            client = try? result.get()
-            then(
-                result.map { client in
-                    let all = client.characteristics(of: NearbyUUID.service.longForm)
-                    return Dictionary(grouping: all, by: \.service).sorted { $0.key < $1.key }
-                        .map(\.value)
-                })
+            switch result {
+            case .success(let opened):
+                client = opened
+                opened.onClose = { then(.failure($0)) }
+                look(for: wanted, until: radio.scheduler.now + Self.listingTime) {
+                    then(.success($0))
+                }
+            case .failure(let error):
+                then(.failure(error))
+            }
         }
     }
 
@@ -71,6 +79,22 @@ final class Call {
             over: WeaveClientCarrier(client, toServer: toServer, toClient: toClient),
             medium: .bleGATT, to: device.address.description, bluez: radio.bluez
         ) { then(self.handOver($0, failure: $1)) }
+    }
+
+    /// bluetoothd may call the services resolved before it has listed them all, and does not take
+    /// that back while it looks at a peer's changed ones.
+    private func look(
+        for wanted: BluetoothUUID, until end: Instant,
+        then: @escaping ([[RemoteCharacteristic]]) -> Void
+    ) {
+        guard let all = client?.characteristics(of: NearbyUUID.service.longForm) else { return }
+        guard all[wanted] == nil, radio.scheduler.now < end else {
+            return then(
+                Dictionary(grouping: all, by: \.service).sorted { $0.key < $1.key }.map(\.value))
+        }
+        let alarm = Alarm(on: radio.scheduler) { self.look(for: wanted, until: end, then: then) }
+        alarm.set(after: Self.listingPoll)
+        step = Registration { alarm.cancel() }
     }
 
     private func openChannel(

@@ -46,7 +46,7 @@ final class SlotRead {
     }
 
     private func readOverGATT() {
-        call.openGATT(isBrief: true) { [weak self] result in
+        call.openGATT(for: NearbyUUID.slot(0), isBrief: true) { [weak self] result in
             guard let self else { return }
             switch result {
             case .success(let instances):
