@@ -1,5 +1,7 @@
 import Glibc
 import NighCore
+import NighWire
+import TestSupport
 import Testing
 
 @testable import NighProtocol
@@ -35,6 +37,32 @@ enum UpgradeStep: CaseIterable {
             for (step, medium) in takesAll ? Self.cuts : [Self.cuts[seed % Self.cuts.count]] {
                 try run(Simulation(seed: seed), cutting: medium, at: step)
             }
+        }
+    }
+
+    /// A peer that has the keys sends steps at random, some with damaged offers.
+    @Test func noOrderOfStepsTrapsOrLeaks() throws {
+        for seed in 0..<100 {
+            let network = Simulation(seed: seed)
+            let random = network.randomness
+            let (alice, bob) = try network.bluetoothPair(
+                settings: seed % 2 == 0 ? NodeSettings() : .withoutExtensions)
+            network.raiseLAN()
+            let path = UpgradePath(offering: bob[.lan].startHosting()).encoded.bytes.array
+            for _ in 0..<6 {
+                network.run(for: .milliseconds(random.number(in: 0...40)))
+                let event = try #require(UpgradeFrame.Event(rawValue: random.number(in: 1...7)))
+                let body = random.number(in: 0...1) == 0 ? path : random.mutating(path)
+                [alice, bob][seed / 2 % 2].connection?.send(.upgrade(event, path: Bytes(body)))
+            }
+            network.run(for: .seconds(10))
+            for device in [alice, bob] { device.node.disconnectAll() }
+            try network.run(within: Limits.longFarewellTime + .seconds(1)) {
+                alice.disconnections.count == 1 && bob.disconnections.count == 1
+            }
+            network.run(for: .seconds(10))
+            #expect(!network.links.contains { !$0.isClosed }, "seed \(seed)")
+            #expect(!alice[.lan].isFollowing && !bob[.lan].isFollowing, "seed \(seed)")
         }
     }
 

@@ -14,6 +14,7 @@ final class Party: ConnectionManagerDelegate, AdvertiserDelegate, DiscovererDele
         var offers: [Offer] = []
         var sent: [PayloadResult] = []
         var received: [PayloadResult] = []
+        var mediumErrors: [Medium] = []
         var threads: Set<pthread_t> = []
     }
 
@@ -26,8 +27,9 @@ final class Party: ConnectionManagerDelegate, AdvertiserDelegate, DiscovererDele
     var seen: Record { record.withLock { $0 } }
     var peer: PeerID { seen.states[0].peer.id }
 
-    init(service: String, context: Context? = nil) throws {
+    init(service: String, context: Context? = nil, mediums: Set<Medium>? = nil) throws {
         var options = Options()
+        options.mediums = mediums
         options.interfaces = ["lo"]
         manager = try ConnectionManager(serviceID: service, options: options, context: context)
         advertiser = Advertiser(connectionManager: manager)
@@ -144,6 +146,10 @@ final class Party: ConnectionManagerDelegate, AdvertiserDelegate, DiscovererDele
         _ manager: ConnectionManager, didFinishReceiving result: PayloadResult, from peer: Peer
     ) {
         note { $0.received.append(result) }
+    }
+
+    func connectionManager(_ manager: ConnectionManager, medium: Medium, didFail error: NighError) {
+        note { $0.mediumErrors.append(medium) }
     }
 }
 

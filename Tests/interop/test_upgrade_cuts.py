@@ -9,7 +9,7 @@ SWIFT_TESTS = ROOT / ".build" / "tests-plain" / "debug" / "nighPackageTests.xcte
 
 @pytest.mark.long
 def test_every_seed_survives_every_cut_of_an_upgrade():
-    words = SWIFT_TESTS, "--testing-library", "swift-testing", "--filter", "UpgradeCutTests"
+    words = SWIFT_TESTS, "--testing-library", "swift-testing", "--filter", "noCutCorrupts"
     output = run(
         "sh", "-c", '"$@" 2>&1', "sh", *words, env={"NIGH_TEST_EVERY_CUT": 1}, timeout=1500
     )

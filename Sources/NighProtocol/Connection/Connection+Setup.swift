@@ -126,6 +126,7 @@ extension Connection {
             peer = admitted
             endpoint = request.endpoint
             self.request = request
+            keepAlive = request.keepAlive
             let negotiation = try negotiation(request: bytes, server: owner?.advertisement)
             begin(.server(try secrets(), negotiation: negotiation))
         case .failure(let refusal): end(refusal)

@@ -58,6 +58,7 @@ final class Connection {
     var endpoint: EndpointID?
     /// Whichever side made it.
     var request: ConnectionRequest?
+    var keepAlive = KeepAlivePolicy.standard
     /// Whether the application asked for this connection, even if the peer's dial carries it.
     var isRequested = false
     /// Whether the application knows of the attempt, and so is owed its outcome.
@@ -77,7 +78,6 @@ final class Connection {
     private var isServiceScheduled = false
     private var alarm: Alarm?
 
-    var keepAlive: KeepAlivePolicy { request?.keepAlive ?? .standard }
     /// Where frames are read.
     var incoming: Channel? { retiring ?? channel }
 
@@ -110,6 +110,7 @@ final class Connection {
     ) {
         self.init(role: .client, environment: environment, owner: owner)
         self.request = request
+        keepAlive = request.keepAlive
         state = .dialing(route.dial { self.dialed($0) })
     }
 
