@@ -36,3 +36,26 @@ def test_passing_strangers_are_dropped_only_past_the_limit(monkeypatch):
     assert backlog.size < 110_000
     kept = drain(backlog)
     assert (kept[:100], kept[-1]) == (posted[:100], posted[-1])
+
+
+def test_updates_are_merged_but_never_across_a_loss():
+    def heard(decibels):
+        return nigh.PeerUpdated(nigh.Peer(1, signal_strength=decibels))
+
+    backlog = _backlog.Backlog()
+    for event in (heard(-1), heard(-2), nigh.PeerLost(PEER), nigh.PeerFound(PEER), heard(-3)):
+        backlog.append(event)
+    assert [event.peer.signal_strength for event in drain(backlog)] == [-2, None, None, -3]
+
+
+def test_a_central_that_writes_on_floods_it_and_ready_events_do_not(monkeypatch):
+    monkeypatch.setattr(_backlog, "LIMIT_BYTES", 100_000)
+    backlog = _backlog.Backlog()
+    for _ in range(1000):
+        backlog.append(nigh.ReadyToUpdate())
+    assert drain(backlog) == [nigh.ReadyToUpdate()]
+    for number in range(100):
+        backlog.append(nigh.WriteRequest(nigh.Central(1), number, None, None, 0, bytes(512), False))
+    assert backlog.flooded
+    assert [event.request for event in drain(backlog)] == list(range(100))
+    assert not backlog.flooded

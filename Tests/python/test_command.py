@@ -11,6 +11,7 @@ import unicodedata
 import pytest
 
 import nigh
+from nigh._command import common
 from support import PATIENCE_S, run, wait_until
 
 from .helpers import NIGH, confirm, expect, listen
@@ -191,6 +192,56 @@ def test_a_missing_interface_is_named_once(spawn, service):
     assert "absent0" in warning
 
 
+@pytest.mark.parametrize(
+    ("arguments", "mediums"),
+    [
+        ("scan --medium BLE", ""),
+        ("receive --medium Ble_Gatt --medium ble --medium classic", ""),
+        ("send --text hi --yes --medium classic", ""),
+        ("scan", "BLE-GATT, classic"),
+    ],
+)
+def test_bluetooth_alone_fails_if_there_is_none(command, arguments, mediums):
+    with nigh.PeripheralManager() as witness:
+        reason = witness.status.reason
+    process = command(*arguments.split(), env={"NIGH_MEDIUMS": mediums})
+    process.finish(1)
+    assert reason in process.expect_json(event="failed")["error"]
+
+
+def test_a_person_is_told_once_that_bluetooth_is_missing(command):
+    with nigh.PeripheralManager() as witness:
+        reason = witness.status.reason
+    process = command("scan", "--medium", "ble", "--medium", "classic", json=False)
+    process.finish(1)
+    assert "\n".join(process.errors).count(reason) == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--medium", "lan", "--medium", "ble"]], ids=str)
+def test_beside_the_lan_missing_bluetooth_is_a_warning_only_if_named(command, receiver, flags):
+    bob = receiver("--once", "--yes", *flags)
+    alice = command("send", "--yes", "--text", "hi", *flags)
+    for side in (alice, bob):
+        side.finish()
+        assert len(side.errors) == (1 if flags else 0)
+    alice.expect_json(event="found", mediums=["lan"], signal_strength=None)
+
+
+@pytest.mark.parametrize(
+    ("state_home", "home", "expected"),
+    [
+        ("/state", "/home/a", "/state/nigh"),
+        ("", "/home/a", "/home/a/.local/state/nigh"),
+        ("relative", "/home/a", "/home/a/.local/state/nigh"),
+        ("", "/home/\udcff", None),
+    ],
+)
+def test_the_state_directory_follows_xdg(monkeypatch, state_home, home, expected):
+    monkeypatch.setenv("XDG_STATE_HOME", state_home)
+    monkeypatch.setenv("HOME", home)
+    assert common._state_directory() == expected
+
+
 def test_an_address_that_takes_no_call_fails(command):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
@@ -215,6 +266,7 @@ def test_an_address_that_takes_no_call_fails(command):
         ("scan --service s -- x", 2, "unrecognized arguments: x"),
         ("scan --service s --timeout nan", 2, "positive number"),
         ("scan --service s --medium nfc", 2, "one of: lan, ble, ble-gatt, classic"),
+        ("scan --service s --adapter wlan0", 2, "wlan0"),
         ("receive --service s --port 65536", 2, "not a port"),
         ("receive --service s --dir /dev/null", 1, "not a folder"),
         ("receive --service s --name " + "x" * 132, 2, "131"),

@@ -144,6 +144,8 @@ def test_a_tree_cannot_be_made_to_include_itself(peripheral):
     [
         ({"local_name": "a\0b"}, "local_name"),
         ({"local_name": "\udcff"}, "local_name is not UTF-8"),
+        ({"local_name": "\ud800"}, "local_name is not valid Unicode"),
+        ({"service_data": {1: "\ud800"}}, "service_data is not valid Unicode"),
         ({"interval": 0.001}, "interval"),
         ({"interval": float("nan")}, "interval"),
         ({"transmit_power": 1 << 32}, "dBm"),

@@ -4,7 +4,8 @@ import argparse
 
 import shtab
 
-from nigh._command.options import parsers
+import nigh
+from nigh._command.options import parsers, spelling
 
 _MANUAL_SECTIONS = {
     "environment": (
@@ -13,7 +14,8 @@ _MANUAL_SECTIONS = {
     ),
     "files": (
         "~/.config/nigh/receive.env sets NIGH_RECEIVE_ARGUMENTS for the systemd user unit "
-        "nigh-receive.service."
+        "nigh-receive.service. While --medium classic has renamed an adapter, its own name is "
+        "noted in $XDG_STATE_HOME/nigh (by default ~/.local/state/nigh)."
     ),
     "see also": "command.md and install.md, in /usr/share/doc/nigh.",
 }
@@ -22,10 +24,13 @@ _MANUAL_SECTIONS = {
 def parser() -> argparse.ArgumentParser:
     top, verbs = parsers()
     completions = {"dir": shtab.DIRECTORY, "paths": shtab.FILE}
+    words = {"mediums": nigh.Medium, "strategy": nigh.Strategy}
     for verb in verbs.values():
         for action in verb._actions:
             if action.dest in completions:
                 vars(action)["complete"] = completions[action.dest]
+            elif action.dest in words:
+                action.choices = list(map(spelling, words[action.dest]))
 
     # Otherwise --version would be listed under the last verb.
     top._action_groups.reverse()

@@ -43,7 +43,7 @@ class AdvertisementData:
     ) -> None:
         uuids = [service_uuids] if isinstance(service_uuids, str | int) else service_uuids
         by_service = {
-            uuid_of(uuid, "a key of service_data"): _arguments.data(data)
+            uuid_of(uuid, "a key of service_data"): _arguments.data(data, "service_data")
             for uuid, data in (service_data or {}).items()
         }
         if len(by_service) < len(service_data or {}):
@@ -57,7 +57,7 @@ class AdvertisementData:
             ),
             service_data=by_service,
             manufacturer_data={
-                company: _arguments.data(data)
+                company: _arguments.data(data, "manufacturer_data")
                 for company, data in (manufacturer_data or {}).items()
             },
             interval=interval,

@@ -40,7 +40,7 @@ def milliseconds(seconds: float, what: str) -> int:
     return max(1, math.ceil(round(min(seconds * 1000, _LONGEST_MS), 6)))
 
 
-def data(value: Data) -> bytes:
+def data(value: Data, what: str = "the text") -> bytes:
     if isinstance(value, bytes):
         return value
     if not isinstance(value, str):
@@ -49,11 +49,11 @@ def data(value: Data) -> bytes:
         # This restores the bytes of a command line that was not UTF-8.
         return value.encode(errors="surrogateescape")
     except UnicodeEncodeError as error:
-        raise InvalidArgumentError(f"the text is not valid Unicode: {error}") from None
+        raise InvalidArgumentError(f"{what} is not valid Unicode: {error}") from None
 
 
 def string(value: str, what: str) -> bytes:
-    return _without_nul(data(value), what)
+    return _without_nul(data(value, what), what)
 
 
 def optional_string(value: str | None, what: str) -> bytes | None:

@@ -169,7 +169,7 @@ Attribute = GATTService | GATTCharacteristic | GATTDescriptor
 
 
 def _fixed(value: Data | None) -> bytes | None:
-    return None if value is None else _arguments.data(value)
+    return None if value is None else _arguments.data(value, "value")
 
 
 def _permissions(value: AttributePermissions | None) -> AttributePermissions | None:

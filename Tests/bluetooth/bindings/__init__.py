@@ -1,0 +1,1 @@
+"""The examples and the C API, with a real central."""
