@@ -1008,8 +1008,8 @@ nigh_status nigh_peripheral_new(nigh_context *context, const nigh_options *optio
                                 nigh_peripheral **peripheral);
 
 /**
- * Withdraws its services, advertisement and PSMs. Saved state stays. Otherwise as
- * nigh_manager_free().
+ * Withdraws its services, advertisement and PSMs, and drops the updates that are
+ * still queued. Saved state stays. Otherwise as nigh_manager_free().
  */
 void nigh_peripheral_free(nigh_peripheral *peripheral);
 
@@ -1123,7 +1123,7 @@ typedef struct nigh_update_result {
  *
  * Errors: NIGH_ERR_FULL (NIGH_EVENT_READY_TO_UPDATE follows), NIGH_ERR_UNKNOWN_ID
  * if the characteristic is in no added service, NIGH_ERR_UNSUPPORTED if this BlueZ
- * would also send it to a central that was not chosen.
+ * cannot reach the chosen centrals alone.
  */
 nigh_status nigh_peripheral_update_value(nigh_peripheral *peripheral,
                                          nigh_attribute_id characteristic, const void *value,

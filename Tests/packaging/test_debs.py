@@ -51,7 +51,8 @@ def test_the_examples_link_through_cmake(usr, libdir, tmp_path):
     examples = usr / "share/doc/libnigh-dev/examples"
     run("cmake", "-S", examples, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={usr}")
     run("cmake", "--build", tmp_path)
-    assert f"libnigh.so.0 => {libdir}/" in run("ldd", tmp_path / "receiver")
+    for name in ("receiver", "heart_rate"):
+        assert f"libnigh.so.0 => {libdir}/" in run("ldd", tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,7 @@ def test_bash_completes_verbs_and_paths(usr):
     assert completions(usr, "") == parsers()[1].keys()
     assert completions(usr, "send", "--yes", "bin/n") == {"bin/nigh"}
     assert completions(usr, "receive", "--dir", "sh") == {"share"}
+    assert completions(usr, "scan", "--medium", "b") == {"ble", "ble-gatt"}
 
 
 def test_a_changelog_that_disagrees_with_the_header_stops_the_build(tmp_path, spawn):

@@ -132,7 +132,7 @@ CASE(a_peripheral_refuses_null_and_made_up_ids) {
     TOO_LARGE(nigh_peripheral_update_value(peripheral, 1, filler, SIZE_MAX, NULL, 0, NULL));
     TOO_LARGE(nigh_peripheral_update_value(peripheral, 1, "a", 1, &central.id, SIZE_MAX, NULL));
 
-    const uint64_t ids[] = {0, 1, INT64_MAX, UINT64_MAX};
+    const uint64_t ids[] = {0, 1, UINT32_MAX, UINT64_MAX};
     for (size_t i = 0; i < COUNT(ids); i++) {
         const nigh_status gone = NIGH_ERR_UNKNOWN_ID;
         RETURNS(gone, nigh_peripheral_remove_service(peripheral, ids[i]));

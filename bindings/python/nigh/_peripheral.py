@@ -194,7 +194,7 @@ class PeripheralManager(BasePeripheralManager):
         self.close()
 
     def close(self) -> None:
-        """Withdraws all that it published, and wakes every waiting call. Saved state stays."""
+        """Withdraws all it published, drops queued updates and wakes every waiting call."""
         self._dispatcher.stop()
         self._dispatcher.wait(self._dispatcher.finished)
 

@@ -21,6 +21,7 @@ from .report import MDNS_PORT
 from .text import printable, title
 
 _REFRESH_SECONDS = 0.1
+_ECHO_SECONDS = 5
 # A signal wavers by several decibels while nothing moves.
 _NOTABLE_DECIBELS = 10
 _CLEAR_LINE = Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2))
@@ -97,6 +98,7 @@ class Screen:
         self._bars = _Bars(self._out)
         self._question: str | None = None
         self._last_warning = ""
+        self._warned = 0.0
         self._shown: dict[int, nigh.Peer] = {}
 
     def event(self, event: nigh.Event, label: str = "") -> None:
@@ -139,7 +141,10 @@ class Screen:
         self._print(self._err, _line(f"nigh: {message}", "red"))
 
     def warning(self, message: str) -> None:
-        self._last_warning = message
+        # Every Bluetooth medium gives the same reason for an outage.
+        if message == self._last_warning and time.monotonic() - self._warned < _ECHO_SECONDS:
+            return
+        self._last_warning, self._warned = message, time.monotonic()
         self._print(self._err, _line(f"nigh: {message}", "yellow"))
 
     def note(self, message: str) -> None:
