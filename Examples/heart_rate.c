@@ -48,9 +48,9 @@ static void on_status(nigh_peripheral *peripheral, const nigh_peripheral_status 
     complain(status->reason);
     if (service.id)
         return;
-    if (status->state == NIGH_STATE_UNSUPPORTED)
+    if (status->state == NIGH_PERIPHERAL_STATE_UNSUPPORTED)
         exit(EXIT_FAILURE);
-    if (status->state == NIGH_STATE_POWERED_ON) {
+    if (status->state == NIGH_PERIPHERAL_STATE_POWERED_ON) {
         check(nigh_peripheral_add_service(peripheral, &service));
         check(nigh_peripheral_start_advertising(peripheral, &advertisement));
     }

@@ -177,7 +177,8 @@ enum {
 enum {
     NIGH_LIMIT_ADVERTISED_INFO = 131, /**< The info of an advertisement. */
     NIGH_LIMIT_REQUEST_INFO = 4096,   /**< The info of a request. */
-    NIGH_LIMIT_MESSAGE = 1047552      /**< A bytes payload. */
+    NIGH_LIMIT_MESSAGE = 1047552,     /**< A bytes payload. */
+    NIGH_LIMIT_ATTRIBUTE_VALUE = 512  /**< The value of a characteristic or descriptor. */
 };
 
 /** ## Events */
@@ -707,11 +708,6 @@ nigh_status nigh_manager_cancel(nigh_manager *manager, nigh_payload_id payload, 
 /** A service, characteristic or descriptor that was added. */
 typedef uint64_t nigh_attribute_id;
 
-/** Limits of a peripheral. */
-enum {
-    NIGH_LIMIT_ATTRIBUTE_VALUE = 512 /**< The bytes of a characteristic or descriptor. */
-};
-
 /**
  * Writes a UUID in the form that nigh reports: upper case, and as short as it
  * can be, such as "180D". It needs up to 37 bytes. Wherever nigh takes a UUID,
@@ -720,7 +716,7 @@ enum {
 nigh_status nigh_uuid_normalize(const char *uuid, char *normal, size_t capacity);
 
 /** What a central may do with a characteristic, as a mask. */
-typedef uint32_t nigh_properties;
+typedef uint32_t nigh_characteristic_properties;
 enum {
     NIGH_PROPERTY_BROADCAST = 0x001,                    /**< Its value may be advertised. */
     NIGH_PROPERTY_READ = 0x002,                         /**< Read it. */
@@ -736,7 +732,7 @@ enum {
 };
 
 /** Who may read or write a value, as a mask. */
-typedef uint32_t nigh_permissions;
+typedef uint32_t nigh_attribute_permissions;
 enum {
     NIGH_PERMISSION_READABLE = 0x1,                  /**< Anyone may read. */
     NIGH_PERMISSION_WRITEABLE = 0x2,                 /**< Anyone may write. */
@@ -747,25 +743,25 @@ enum {
 
 /** A note on a characteristic, such as its name (2901). BlueZ adds 2900 and 2902 itself. */
 typedef struct nigh_gatt_descriptor {
-    uint32_t size;                /**< The size of this struct. */
-    nigh_permissions permissions; /**< With 0, it is readable. */
-    nigh_attribute_id id;         /**< Set by nigh_peripheral_add_service(). */
-    const char *uuid;             /**< Its type. */
-    const void *value;            /**< A fixed value, or NULL to get requests. */
-    size_t value_len;             /**< Its length. */
+    uint32_t size;                          /**< The size of this struct. */
+    nigh_attribute_permissions permissions; /**< With 0, it is readable. */
+    nigh_attribute_id id;                   /**< Set by nigh_peripheral_add_service(). */
+    const char *uuid;                       /**< Its type. */
+    const void *value;                      /**< A fixed value, or NULL to get requests. */
+    size_t value_len;                       /**< Its length. */
 } nigh_gatt_descriptor;
 
 /** One value of a service. With a fixed value it must be read-only, and nigh answers the reads. */
 typedef struct nigh_gatt_characteristic {
-    uint32_t size;                            /**< The size of this struct. */
-    nigh_properties properties;               /**< At least one. */
-    nigh_permissions permissions;             /**< With 0, what the properties imply. */
-    nigh_attribute_id id;                     /**< Set by nigh_peripheral_add_service(). */
-    const char *uuid;                         /**< Its type. */
-    const void *value;                        /**< A fixed value, or NULL to get requests. */
-    size_t value_len;                         /**< Its length. */
-    nigh_gatt_descriptor *const *descriptors; /**< Pointers to its descriptors. */
-    size_t descriptor_count;                  /**< Their number. */
+    uint32_t size;                             /**< The size of this struct. */
+    nigh_characteristic_properties properties; /**< At least one. */
+    nigh_attribute_permissions permissions;    /**< With 0, what the properties imply. */
+    nigh_attribute_id id;                      /**< Set by nigh_peripheral_add_service(). */
+    const char *uuid;                          /**< Its type. */
+    const void *value;                         /**< A fixed value, or NULL to get requests. */
+    size_t value_len;                          /**< Its length. */
+    nigh_gatt_descriptor *const *descriptors;  /**< Pointers to its descriptors. */
+    size_t descriptor_count;                   /**< Their number. */
 } nigh_gatt_characteristic;
 
 /** A service, with up to 1,024 characteristics and descriptors. */
@@ -820,20 +816,20 @@ typedef struct nigh_advertisement_data {
 /** A part of an advertisement. */
 typedef uint32_t nigh_advertisement_field;
 enum {
-    NIGH_FIELD_LOCAL_NAME = 1,        /**< The name. */
-    NIGH_FIELD_SERVICE_UUID = 2,      /**< One service UUID. */
-    NIGH_FIELD_SERVICE_DATA = 3,      /**< One entry of service data. */
-    NIGH_FIELD_MANUFACTURER_DATA = 4, /**< One entry of manufacturer data. */
-    NIGH_FIELD_INTERVAL = 5,          /**< The interval. */
-    NIGH_FIELD_TRANSMIT_POWER = 6     /**< The transmit power. */
+    NIGH_ADVERTISEMENT_FIELD_LOCAL_NAME = 1,        /**< The name. */
+    NIGH_ADVERTISEMENT_FIELD_SERVICE_UUID = 2,      /**< One service UUID. */
+    NIGH_ADVERTISEMENT_FIELD_SERVICE_DATA = 3,      /**< One entry of service data. */
+    NIGH_ADVERTISEMENT_FIELD_MANUFACTURER_DATA = 4, /**< One entry of manufacturer data. */
+    NIGH_ADVERTISEMENT_FIELD_INTERVAL = 5,          /**< The interval. */
+    NIGH_ADVERTISEMENT_FIELD_TRANSMIT_POWER = 6     /**< The transmit power. */
 };
 
 /** What became of a part that could not go out as it was given. */
 typedef uint32_t nigh_advertisement_change;
 enum {
-    NIGH_CHANGE_MOVED = 1,     /**< It fits only because the advertisement is an extended one. */
-    NIGH_CHANGE_SHORTENED = 2, /**< Its end was cut off. */
-    NIGH_CHANGE_LEFT_OUT = 3   /**< It is not on the air. */
+    NIGH_ADVERTISEMENT_CHANGE_MOVED = 1,     /**< It fits only an extended advertisement. */
+    NIGH_ADVERTISEMENT_CHANGE_SHORTENED = 2, /**< Its end was cut off. */
+    NIGH_ADVERTISEMENT_CHANGE_LEFT_OUT = 3   /**< It is not on the air. */
 };
 
 /** One way in which what is on the air differs from what was asked for. */
@@ -852,7 +848,7 @@ typedef struct nigh_adjustment {
 typedef uint64_t nigh_central_id;
 
 /** A read or write that awaits its response. */
-typedef uint64_t nigh_request_id;
+typedef uint64_t nigh_att_request_id;
 
 /** The central that an event concerns. */
 typedef struct nigh_central {
@@ -865,12 +861,12 @@ typedef struct nigh_central {
 /** Whether Bluetooth LE can be used. */
 typedef uint32_t nigh_peripheral_state;
 enum {
-    NIGH_STATE_UNKNOWN = 0,      /**< BlueZ has not answered yet. */
-    NIGH_STATE_RESETTING = 1,    /**< bluetoothd or the adapter has just gone, and may return. */
-    NIGH_STATE_UNSUPPORTED = 2,  /**< There is no system bus, bluetoothd or fit adapter. */
-    NIGH_STATE_UNAUTHORIZED = 3, /**< The system does not let this user use Bluetooth. */
-    NIGH_STATE_POWERED_OFF = 4,  /**< The adapter is off or blocked. */
-    NIGH_STATE_POWERED_ON = 5    /**< Services can be added, and advertising started. */
+    NIGH_PERIPHERAL_STATE_UNKNOWN = 0,      /**< BlueZ has not answered yet. */
+    NIGH_PERIPHERAL_STATE_RESETTING = 1,    /**< bluetoothd or the adapter has just gone. */
+    NIGH_PERIPHERAL_STATE_UNSUPPORTED = 2,  /**< No system bus, bluetoothd or fit adapter. */
+    NIGH_PERIPHERAL_STATE_UNAUTHORIZED = 3, /**< The system does not let this user use Bluetooth. */
+    NIGH_PERIPHERAL_STATE_POWERED_OFF = 4,  /**< The adapter is off or blocked. */
+    NIGH_PERIPHERAL_STATE_POWERED_ON = 5    /**< Services can be added, and advertising started. */
 };
 
 /** Whether this process may use Bluetooth. Linux has no prompt: policy decides. */
@@ -940,7 +936,7 @@ typedef struct nigh_advertising_started_event {
  * writes, one after another.
  */
 typedef struct nigh_att_request_event {
-    nigh_request_id id;               /**< For nigh_peripheral_respond(). */
+    nigh_att_request_id id;           /**< For nigh_peripheral_respond(). */
     nigh_attribute_id characteristic; /**< What is read or written. */
     nigh_attribute_id descriptor;     /**< Not 0 if it is this descriptor of the characteristic. */
     uint32_t offset;                  /**< Where in the value it starts. */
@@ -1024,7 +1020,7 @@ nigh_status nigh_peripheral_get_status(nigh_peripheral *peripheral, nigh_periphe
 /**
  * Publishes a service, and sets `id` in it and in each of its characteristics and
  * descriptors before any event can mention them. Adding it again, unchanged and
- * with its id, is harmless, so a handler may add on every NIGH_STATE_POWERED_ON.
+ * with its id, is harmless, so a handler may add on every NIGH_PERIPHERAL_STATE_POWERED_ON.
  *
  * Events: NIGH_EVENT_SERVICE_ADDED.
  *
@@ -1097,7 +1093,7 @@ enum {
  * NIGH_ERR_UNSUPPORTED if the central cannot be given `result`. Then the request
  * has ended all the same: with NIGH_ATT_UNLIKELY_ERROR, if it needed a response.
  */
-nigh_status nigh_peripheral_respond(nigh_peripheral *peripheral, nigh_request_id request,
+nigh_status nigh_peripheral_respond(nigh_peripheral *peripheral, nigh_att_request_id request,
                                     nigh_att_error result, const void *value, size_t len);
 
 /**
@@ -1105,7 +1101,7 @@ nigh_status nigh_peripheral_respond(nigh_peripheral *peripheral, nigh_request_id
  * refuses one that is past the end. Otherwise as nigh_peripheral_respond().
  */
 nigh_status nigh_peripheral_respond_with_whole_value(nigh_peripheral *peripheral,
-                                                     nigh_request_id request, const void *value,
+                                                     nigh_att_request_id request, const void *value,
                                                      size_t len);
 
 /** Whom an update was queued for. */

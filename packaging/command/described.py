@@ -24,13 +24,13 @@ _MANUAL_SECTIONS = {
 def parser() -> argparse.ArgumentParser:
     top, verbs = parsers()
     completions = {"dir": shtab.DIRECTORY, "paths": shtab.FILE}
-    words = {"mediums": nigh.Medium, "strategy": nigh.Strategy}
+    words = {"mediums": [*map(spelling, nigh.Medium)], "strategy": [*map(spelling, nigh.Strategy)]}
     for verb in verbs.values():
         for action in verb._actions:
             if action.dest in completions:
                 vars(action)["complete"] = completions[action.dest]
             elif action.dest in words:
-                action.choices = list(map(spelling, words[action.dest]))
+                action.choices = words[action.dest]
 
     # Otherwise --version would be listed under the last verb.
     top._action_groups.reverse()

@@ -10,7 +10,7 @@ private let mostCentrals = 1024
 
 @_cdecl("nigh_peripheral_respond") @implementation
 public func nigh_peripheral_respond(
-    _ peripheral: OpaquePointer?, _ request: nigh_request_id, _ result: nigh_att_error,
+    _ peripheral: OpaquePointer?, _ request: nigh_att_request_id, _ result: nigh_att_error,
     _ value: UnsafeRawPointer?, _ length: Int
 ) -> nigh_status {
     withPeripheral(peripheral) { peripheral throws(NighError) in
@@ -25,7 +25,7 @@ public func nigh_peripheral_respond(
 
 @_cdecl("nigh_peripheral_respond_with_whole_value") @implementation
 public func nigh_peripheral_respond_with_whole_value(
-    _ peripheral: OpaquePointer?, _ request: nigh_request_id, _ value: UnsafeRawPointer?,
+    _ peripheral: OpaquePointer?, _ request: nigh_att_request_id, _ value: UnsafeRawPointer?,
     _ length: Int
 ) -> nigh_status {
     withPeripheral(peripheral) { peripheral throws(NighError) in

@@ -7,12 +7,12 @@ import NighGATT
 extension PeripheralState {
     var number: nigh_peripheral_state {
         switch self {
-        case .unknown: nigh_peripheral_state(NIGH_STATE_UNKNOWN)
-        case .resetting: nigh_peripheral_state(NIGH_STATE_RESETTING)
-        case .unsupported: nigh_peripheral_state(NIGH_STATE_UNSUPPORTED)
-        case .unauthorized: nigh_peripheral_state(NIGH_STATE_UNAUTHORIZED)
-        case .poweredOff: nigh_peripheral_state(NIGH_STATE_POWERED_OFF)
-        case .poweredOn: nigh_peripheral_state(NIGH_STATE_POWERED_ON)
+        case .unknown: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_UNKNOWN)
+        case .resetting: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_RESETTING)
+        case .unsupported: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_UNSUPPORTED)
+        case .unauthorized: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_UNAUTHORIZED)
+        case .poweredOff: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_POWERED_OFF)
+        case .poweredOn: nigh_peripheral_state(NIGH_PERIPHERAL_STATE_POWERED_ON)
         }
     }
 }
@@ -41,12 +41,12 @@ extension ConnectionLatency {
 extension AdvertisingReport.Field {
     var number: nigh_advertisement_field {
         switch self {
-        case .localName: nigh_advertisement_field(NIGH_FIELD_LOCAL_NAME)
-        case .serviceUUID: nigh_advertisement_field(NIGH_FIELD_SERVICE_UUID)
-        case .serviceData: nigh_advertisement_field(NIGH_FIELD_SERVICE_DATA)
-        case .manufacturerData: nigh_advertisement_field(NIGH_FIELD_MANUFACTURER_DATA)
-        case .interval: nigh_advertisement_field(NIGH_FIELD_INTERVAL)
-        case .transmitPower: nigh_advertisement_field(NIGH_FIELD_TRANSMIT_POWER)
+        case .localName: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_LOCAL_NAME)
+        case .serviceUUID: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_SERVICE_UUID)
+        case .serviceData: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_SERVICE_DATA)
+        case .manufacturerData: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_MANUFACTURER_DATA)
+        case .interval: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_INTERVAL)
+        case .transmitPower: nigh_advertisement_field(NIGH_ADVERTISEMENT_FIELD_TRANSMIT_POWER)
         }
     }
 }
@@ -54,18 +54,20 @@ extension AdvertisingReport.Field {
 extension AdvertisingReport.Change {
     var number: nigh_advertisement_change {
         switch self {
-        case .moved: nigh_advertisement_change(NIGH_CHANGE_MOVED)
-        case .shortened: nigh_advertisement_change(NIGH_CHANGE_SHORTENED)
-        case .leftOut: nigh_advertisement_change(NIGH_CHANGE_LEFT_OUT)
+        case .moved: nigh_advertisement_change(NIGH_ADVERTISEMENT_CHANGE_MOVED)
+        case .shortened: nigh_advertisement_change(NIGH_ADVERTISEMENT_CHANGE_SHORTENED)
+        case .leftOut: nigh_advertisement_change(NIGH_ADVERTISEMENT_CHANGE_LEFT_OUT)
         }
     }
 }
 
 extension AttributePermissions {
     /// In C, 0 is the default, so the empty set has a number of its own.
-    var number: nigh_permissions { isEmpty ? nigh_permissions(NIGH_PERMISSION_NONE) : rawValue }
+    var number: nigh_attribute_permissions {
+        isEmpty ? nigh_attribute_permissions(NIGH_PERMISSION_NONE) : rawValue
+    }
 
-    init?(number: nigh_permissions) {
+    init?(number: nigh_attribute_permissions) {
         guard number != 0 else { return nil }
         self.init(rawValue: number == NIGH_PERMISSION_NONE ? 0 : number)
     }

@@ -93,7 +93,7 @@ static void open_peripheral(void) {
 static bool is_powered_on(void) {
     nigh_peripheral_status status = {.size = sizeof status};
     OK(nigh_peripheral_get_status(peripheral, &status));
-    if (status.state != NIGH_STATE_POWERED_ON)
+    if (status.state != NIGH_PERIPHERAL_STATE_POWERED_ON)
         return false;
     SAME_TEXT(status.adapter, "hci0");
     CHECK(status.authorization == NIGH_AUTHORIZATION_AUTHORIZED && !*status.reason);
@@ -112,7 +112,8 @@ static void lost_only_what_is_too_long(const nigh_peripheral_event *event) {
     SAME_TEXT(started->message, "");
     CHECK(started->adjustment_count == 1 && !started->extended);
     const nigh_adjustment *lost = started->adjustments[0];
-    CHECK(lost->field == NIGH_FIELD_MANUFACTURER_DATA && lost->change == NIGH_CHANGE_LEFT_OUT);
+    EQUAL(lost->field, NIGH_ADVERTISEMENT_FIELD_MANUFACTURER_DATA);
+    EQUAL(lost->change, NIGH_ADVERTISEMENT_CHANGE_LEFT_OUT);
     CHECK(lost->company_id == 0xFFFF && !lost->uuid && *lost->message);
     const nigh_advertisement_data *on_air = started->advertisement;
     SAME_TEXT(on_air->local_name, "tour");

@@ -76,7 +76,7 @@ CASE(without_bluetooth_a_peripheral_is_unsupported_at_once) {
     begin();
     nigh_peripheral_status status = {.size = sizeof status};
     OK(nigh_peripheral_get_status(peripheral, &status));
-    EQUAL(status.state, NIGH_STATE_UNSUPPORTED);
+    EQUAL(status.state, NIGH_PERIPHERAL_STATE_UNSUPPORTED);
     EQUAL(status.authorization, NIGH_AUTHORIZATION_NOT_DETERMINED);
     CHECK(*status.reason && !*status.adapter && !*status.address);
 
@@ -85,7 +85,7 @@ CASE(without_bluetooth_a_peripheral_is_unsupported_at_once) {
     OK(nigh_peripheral_set_handler(peripheral, note_status, &released, count_release));
     UNTIL(handled, OK(nigh_dispatch(context, 10)));
     EQUAL(last_status.size, sizeof last_status);
-    EQUAL(last_status.state, NIGH_STATE_UNSUPPORTED);
+    EQUAL(last_status.state, NIGH_PERIPHERAL_STATE_UNSUPPORTED);
     SAME_TEXT(last_status.reason, status.reason);
 
     int is_advertising = 1;
