@@ -114,10 +114,22 @@ def test_values_from_a_newer_library_are_kept():
 
 
 def test_importing_loads_only_the_standard_library():
-    source = "import sys; old = set(sys.modules); import nigh; print(*set(sys.modules) - old)"
+    source = (
+        "import sys; old = set(sys.modules); from nigh import *; print(*set(sys.modules) - old)"
+    )
     loaded = {name.partition(".")[0] for name in run(sys.executable, "-c", source).split()}
     assert loaded - sys.stdlib_module_names == {"nigh"}
     assert "asyncio" not in loaded
+
+
+def test_the_peripheral_loads_when_it_is_first_named():
+    source = """if True:
+        import sys, nigh
+        print("nigh._gatt" in sys.modules, hasattr(nigh, "absent"), "Central" in dir(nigh))
+        from nigh import *
+        print(set(nigh.__all__) <= set(globals()))
+    """
+    assert run(sys.executable, "-c", source).split() == ["False", "False", "True", "True"]
 
 
 @pytest.mark.parametrize("library", ["/nonexistent/libnigh.so.0", "libm.so.6"])

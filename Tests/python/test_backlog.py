@@ -2,6 +2,7 @@
 
 import nigh
 from nigh import _backlog
+from nigh._peripheral_backlog import peripheral_entry
 
 PEER = nigh.Peer(1)
 
@@ -50,7 +51,7 @@ def test_updates_are_merged_but_never_across_a_loss():
 
 def test_a_central_that_writes_on_floods_it_and_ready_events_do_not(monkeypatch):
     monkeypatch.setattr(_backlog, "LIMIT_BYTES", 100_000)
-    backlog = _backlog.Backlog()
+    backlog = _backlog.Backlog(peripheral_entry)
     for _ in range(1000):
         backlog.append(nigh.ReadyToUpdate())
     assert drain(backlog) == [nigh.ReadyToUpdate()]

@@ -4,7 +4,8 @@ Start with `ConnectionManager`, or with `PeripheralManager` for a Bluetooth LE G
 Each has a twin for asyncio, whose name begins with `Async`.
 """
 
-from ._advertisement import Adjustment, AdvertisementChange, AdvertisementData, AdvertisementField
+from typing import TYPE_CHECKING
+
 from ._connections import AsyncConnectionManager, ConnectionManager
 from ._dispatch import Events
 from ._errors import (
@@ -55,15 +56,6 @@ from ._events import (
     Sent,
     Verify,
 )
-from ._gatt import (
-    LIMIT_ATTRIBUTE_VALUE,
-    AttributePermissions,
-    BluetoothUUID,
-    CharacteristicProperties,
-    GATTCharacteristic,
-    GATTDescriptor,
-    GATTService,
-)
 from ._model import (
     LIMIT_ADVERTISED_INFO,
     LIMIT_MESSAGE,
@@ -77,34 +69,65 @@ from ._model import (
     Strategy,
 )
 from ._native import service_type, version
-from ._peripheral import AsyncPeripheralManager, PeripheralManager
-from ._peripheral_events import (
-    AdvertisingStarted,
-    ATTRequest,
-    CentralEvent,
-    ChannelOpened,
-    PeripheralError,
-    PeripheralResult,
-    PeripheralStatus,
-    PowerAlert,
-    ReadRequest,
-    ReadyToUpdate,
-    Restored,
-    ServiceAdded,
-    Subscribed,
-    Unsubscribed,
-    WriteRequest,
-)
-from ._peripheral_model import (
-    ATTError,
-    Central,
-    ConnectionLatency,
-    PeripheralAuthorization,
-    PeripheralState,
-    UpdateResult,
-)
 from ._reader import AsyncReader
 from ._transfer import Transfer
+
+if TYPE_CHECKING:
+    from ._advertisement import (
+        Adjustment,
+        AdvertisementChange,
+        AdvertisementData,
+        AdvertisementField,
+    )
+    from ._gatt import (
+        LIMIT_ATTRIBUTE_VALUE,
+        AttributePermissions,
+        BluetoothUUID,
+        CharacteristicProperties,
+        GATTCharacteristic,
+        GATTDescriptor,
+        GATTService,
+    )
+    from ._peripheral import AsyncPeripheralManager, PeripheralManager
+    from ._peripheral_events import (
+        AdvertisingStarted,
+        ATTRequest,
+        CentralEvent,
+        ChannelOpened,
+        PeripheralError,
+        PeripheralResult,
+        PeripheralStatus,
+        PowerAlert,
+        ReadRequest,
+        ReadyToUpdate,
+        Restored,
+        ServiceAdded,
+        Subscribed,
+        Unsubscribed,
+        WriteRequest,
+    )
+    from ._peripheral_model import (
+        ATTError,
+        Central,
+        ConnectionLatency,
+        PeripheralAuthorization,
+        PeripheralState,
+        UpdateResult,
+    )
+else:
+    # The peripheral's classes would make every import take a third longer.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import _advertisement, _gatt, _peripheral, _peripheral_events, _peripheral_model
+
+        for module in (_advertisement, _gatt, _peripheral, _peripheral_events, _peripheral_model):
+            globals().update({key: value for key, value in vars(module).items() if key in __all__})
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "LIMIT_ADVERTISED_INFO",

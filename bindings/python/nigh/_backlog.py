@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter, OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ._events import (
@@ -17,48 +18,40 @@ from ._events import (
     Request,
 )
 from ._model import Peer
-from ._peripheral_events import ATTRequest, CentralEvent, ChannelOpened, ReadyToUpdate
-from ._peripheral_model import Central
 
 LIMIT_BYTES = 64 << 20
 # Roughly what Python spends on an event, its content aside.
-_EVENT_BYTES = 768
-# A channel holds a descriptor, and those are scarcer than memory.
-_CHANNEL_BYTES = 256 << 10
+EVENT_BYTES = 768
 
 _Topic = tuple[type[Event], int, int]
 
 
 @dataclass(slots=True)
-class _Entry:
+class Entry:
     event: Event
     size: int
-    sender: Peer | Central | None
-    """The connected peer or central that answers for this memory."""
+    sender: object
+    """The connected peer or central that answers for this memory, or None."""
     topic: _Topic | None
     """Under what a later event can find this one, to update or undo it."""
+    replaces: bool = False
+    """Whether it takes the place of one that waits under the same topic."""
 
 
-def _entry(event: Event) -> _Entry:
-    size = _EVENT_BYTES + (2 * len(event.peer.info) if isinstance(event, PeerEvent) else 0)
+def connection_entry(event: Event) -> Entry:
+    size = EVENT_BYTES + (2 * len(event.peer.info) if isinstance(event, PeerEvent) else 0)
     match event:
         case Message():
-            return _Entry(event, size + len(event.data), event.peer, None)
-        case ATTRequest():
-            return _Entry(event, size + len(event.value), event.central, None)
-        case ChannelOpened():
-            return _Entry(event, _CHANNEL_BYTES, event.central, None)
-        case CentralEvent():
-            return _Entry(event, size, event.central, None)
-        case ReadyToUpdate():
-            return _Entry(event, size, None, (ReadyToUpdate, 0, 0))
+            return Entry(event, size + len(event.data), event.peer, None)
         case Offer():
-            return _Entry(event, size, event.peer, None)
+            return Entry(event, size, event.peer, None)
         case Progress():
-            return _Entry(event, size, None, (Progress, event.peer.id, event.payload))
-        case PeerFound() | PeerUpdated() | Request():
-            return _Entry(event, size, None, (type(event), event.peer.id, 0))
-    return _Entry(event, size, None, None)
+            return Entry(event, size, None, (Progress, event.peer.id, event.payload), True)
+        case PeerUpdated():
+            return Entry(event, size, None, (PeerUpdated, event.peer.id, 0), True)
+        case PeerFound() | Request():
+            return Entry(event, size, None, (type(event), event.peer.id, 0))
+    return Entry(event, size, None, None)
 
 
 class Backlog:
@@ -68,8 +61,9 @@ class Backlog:
     unseen leaves no event, since nothing else could bound those.
     """
 
-    def __init__(self) -> None:
-        self._entries: OrderedDict[int, _Entry] = OrderedDict()
+    def __init__(self, entry: Callable[[Event], Entry] = connection_entry) -> None:
+        self._entry = entry
+        self._entries: OrderedDict[int, Entry] = OrderedDict()
         self._keys = itertools.count()
         self._topics: dict[_Topic | None, int] = {}
         self._size_from_senders = 0
@@ -93,11 +87,8 @@ class Backlog:
                 return
         if isinstance(event, PeerLost):  # A later update must not move ahead of this.
             self._topics.pop((PeerUpdated, event.peer.id, 0), None)
-        entry = _entry(event)
-        if (
-            isinstance(event, Progress | PeerUpdated | ReadyToUpdate)
-            and entry.topic in self._topics
-        ):
+        entry = self._entry(event)
+        if entry.replaces and entry.topic in self._topics:
             self._entries[self._topics[entry.topic]] = entry
         else:
             self._add(entry)
@@ -108,7 +99,7 @@ class Backlog:
         self.taken += 1
 
     def put_back(self, event: Event) -> None:
-        entry = _entry(event)
+        entry = self._entry(event)
         entry.topic = None
         self._entries.move_to_end(self._add(entry), last=False)
 
@@ -129,7 +120,7 @@ class Backlog:
         self._size_from_senders -= total
         return heaviest
 
-    def _add(self, entry: _Entry) -> int:
+    def _add(self, entry: Entry) -> int:
         key = next(self._keys)
         self._entries[key] = entry
         self.size += entry.size

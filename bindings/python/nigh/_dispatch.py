@@ -52,11 +52,11 @@ class Layer(Protocol):
 class Dispatcher:
     """Owns a context, and frees it once `stop` is called or `owner` is dropped."""
 
-    def __init__(self, owner: object) -> None:
+    def __init__(self, owner: object, backlog: Backlog) -> None:
         self.lock = Lock()
         self.closed = False
         self._process = os.getpid()
-        self._backlog = Backlog()
+        self._backlog = backlog
         self._bells: set[Callable[[], object]] = set()
         self._reading = True
         self._stalled_since: tuple[int, float] | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from . import _arguments
 from ._arguments import Data, Descriptor, PathName
+from ._backlog import Backlog
 from ._dispatch import Dispatcher
 from ._errors import (
     InvalidArgumentError,
@@ -78,7 +79,7 @@ class BaseManager(EventSource):
         settings.append(("set_extensions", bool(extensions)))
         settings += _arguments.bluetooth_settings(adapter, state_directory)
         self._ledger = _Connections()
-        self._dispatcher = Dispatcher(self)
+        self._dispatcher = Dispatcher(self, Backlog())
         with self._dispatcher.starting(self._ledger) as context:
             self._native = self._ledger.native = Manager(
                 context, service, strategy, settings, self._dispatcher.deliver

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 from . import _arguments
 from ._advertisement import AdvertisementData
 from ._arguments import Data, PathName
+from ._backlog import Backlog
 from ._dispatch import Dispatcher
 from ._errors import NighError, NotConnectedError, QueueFullError, UnknownIDError
 from ._gatt import GATTCharacteristic, GATTService
+from ._peripheral_backlog import peripheral_entry
 from ._peripheral_events import ATTRequest, PeripheralStatus
 from ._peripheral_model import (
     ATTError,
@@ -61,7 +63,7 @@ class BasePeripheralManager(EventSource):
             ("set_restore_identifier", identifier),
         ]
         self._updates = itertools.count(1)
-        self._dispatcher = dispatcher = Dispatcher(self)
+        self._dispatcher = dispatcher = Dispatcher(self, Backlog(peripheral_entry))
         with dispatcher.starting() as context:
             self._native = Peripheral(context, settings, dispatcher.lock, dispatcher.deliver)
 

@@ -34,8 +34,12 @@ class EventSource:
             raise
 
     def _call(self, name: str, *arguments: object) -> None:
-        with self._calling():
+        self._dispatcher.check_open()
+        try:  # As `_calling`, whose generator would double the cost of a call.
             self._native.call(name, *arguments)
+        except NighError:
+            self._dispatcher.check_open()
+            raise
 
     def _try(
         self, stale: type[NighError] | tuple[type[NighError], ...], name: str, *arguments: object
