@@ -8,9 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-# Nigh re-exports what is public in NighCore.
-_MODULES = ("Nigh", "NighCore")
-
 
 def package_facts(root: Path) -> set[str]:
     """Reads the modules that building the library has left."""
@@ -22,7 +19,9 @@ def package_facts(root: Path) -> set[str]:
     options = [f"-I{products / 'Modules'}", "-module-cache-path", str(products / "ModuleCache")]
     for path in module_maps:
         options += ["-Xcc", f"-fmodule-map-file={path}"]
-    return module_facts(_MODULES, options)
+    sources = "".join(path.read_text() for path in (root / "Sources/Nigh").rglob("*.swift"))
+    re_exported = re.findall(r"@_exported import (?:\w+ )?(\w+)", sources)
+    return module_facts({"Nigh", *re_exported}, options)
 
 
 def module_facts(modules: Iterable[str], options: list[str]) -> set[str]:

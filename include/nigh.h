@@ -1065,22 +1065,29 @@ nigh_status nigh_peripheral_stop_advertising(nigh_peripheral *peripheral);
 /** Stores 1 in `*advertising` if BlueZ holds its advertisement now, and otherwise 0. */
 nigh_status nigh_peripheral_is_advertising(nigh_peripheral *peripheral, int *advertising);
 
-/**
- * The result of a request. BlueZ can send these, and 0x80 to 0x9F, whose meaning
- * is the application's.
- */
+/** The result of a request. The meaning of 0x80 to 0x9F is the application's. */
 typedef uint32_t nigh_att_error;
 enum {
-    NIGH_ATT_SUCCESS = 0x00,                        /**< No error. */
-    NIGH_ATT_READ_NOT_PERMITTED = 0x02,             /**< For a read only. */
-    NIGH_ATT_WRITE_NOT_PERMITTED = 0x03,            /**< For a write only. */
-    NIGH_ATT_REQUEST_NOT_SUPPORTED = 0x06,          /**< It does not take such a request. */
-    NIGH_ATT_INVALID_OFFSET = 0x07,                 /**< The offset is past the value's end. */
-    NIGH_ATT_INSUFFICIENT_AUTHORIZATION = 0x08,     /**< This central may not. */
-    NIGH_ATT_INVALID_ATTRIBUTE_VALUE_LENGTH = 0x0D, /**< The value is too short or too long. */
-    NIGH_ATT_UNLIKELY_ERROR = 0x0E,                 /**< Any other failure. */
-    NIGH_ATT_IMPROPERLY_CONFIGURED = 0xFD,          /**< Subscribe first. From BlueZ 5.76. */
-    NIGH_ATT_PROCEDURE_ALREADY_IN_PROGRESS = 0xFE   /**< An earlier request is still at work. */
+    NIGH_ATT_SUCCESS = 0x00,                          /**< No error. */
+    NIGH_ATT_INVALID_HANDLE = 0x01,                   /**< BlueZ cannot send it. */
+    NIGH_ATT_READ_NOT_PERMITTED = 0x02,               /**< For a read only. */
+    NIGH_ATT_WRITE_NOT_PERMITTED = 0x03,              /**< For a write only. */
+    NIGH_ATT_INVALID_PDU = 0x04,                      /**< BlueZ cannot send it. */
+    NIGH_ATT_INSUFFICIENT_AUTHENTICATION = 0x05,      /**< BlueZ cannot send it. */
+    NIGH_ATT_REQUEST_NOT_SUPPORTED = 0x06,            /**< It does not take such a request. */
+    NIGH_ATT_INVALID_OFFSET = 0x07,                   /**< The offset is past the value's end. */
+    NIGH_ATT_INSUFFICIENT_AUTHORIZATION = 0x08,       /**< This central may not. */
+    NIGH_ATT_PREPARE_QUEUE_FULL = 0x09,               /**< BlueZ cannot send it. */
+    NIGH_ATT_ATTRIBUTE_NOT_FOUND = 0x0A,              /**< BlueZ cannot send it. */
+    NIGH_ATT_ATTRIBUTE_NOT_LONG = 0x0B,               /**< BlueZ cannot send it. */
+    NIGH_ATT_INSUFFICIENT_ENCRYPTION_KEY_SIZE = 0x0C, /**< BlueZ cannot send it. */
+    NIGH_ATT_INVALID_ATTRIBUTE_VALUE_LENGTH = 0x0D,   /**< The value is too short or too long. */
+    NIGH_ATT_UNLIKELY_ERROR = 0x0E,                   /**< Any other failure. */
+    NIGH_ATT_INSUFFICIENT_ENCRYPTION = 0x0F,          /**< BlueZ cannot send it. */
+    NIGH_ATT_UNSUPPORTED_GROUP_TYPE = 0x10,           /**< BlueZ cannot send it. */
+    NIGH_ATT_INSUFFICIENT_RESOURCES = 0x11,           /**< BlueZ cannot send it. */
+    NIGH_ATT_IMPROPERLY_CONFIGURED = 0xFD,            /**< Subscribe first. From BlueZ 5.76. */
+    NIGH_ATT_PROCEDURE_ALREADY_IN_PROGRESS = 0xFE     /**< An earlier request is still at work. */
 };
 
 /**

@@ -45,6 +45,18 @@ def test_an_object_is_in_one_service_at_a_time_and_can_be_added_anew(monkeypatch
         assert len(peripheral._native._objects) == 4  # This one's, and the last removed one's.
 
 
+def test_restored_services_are_there_as_soon_as_the_manager_is(tmp_path):
+    options = {"restore_identifier": "kept", "state_directory": tmp_path}
+    level = nigh.GATTCharacteristic(0x2A19, Properties.NOTIFY)
+    with nigh.PeripheralManager("hci0", **options) as peripheral:
+        powered_on(peripheral).add_service(nigh.GATTService(0xAB00, [level]))
+        assert expect(peripheral, nigh.ServiceAdded).ok
+    with nigh.PeripheralManager("hci0", **options) as peripheral:
+        [service] = peripheral.services
+        assert peripheral.update_value(service[0x2A19], b"a").recipients == 0
+        assert expect(peripheral, nigh.Restored).services == (service,)
+
+
 @pytest.mark.long
 def test_a_task_waits_for_room_while_another_answers(rig):
     data = nigh.GATTCharacteristic(0xAB01, Properties.INDICATE | Properties.READ)

@@ -66,6 +66,7 @@ class BasePeripheralManager(EventSource):
         self._dispatcher = dispatcher = Dispatcher(self, Backlog(peripheral_entry))
         with dispatcher.starting() as context:
             self._native = Peripheral(context, settings, dispatcher.lock, dispatcher.deliver)
+        dispatcher.wait(lambda: self._native.knows_every_service() or None)
 
     @property
     def status(self) -> PeripheralStatus:

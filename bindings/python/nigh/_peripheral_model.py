@@ -31,18 +31,30 @@ class PeripheralAuthorization(OpenEnum):
 
 
 class ATTError(OpenEnum):
-    """The result of a request. BlueZ can send these, and the application's 0x80 to 0x9F."""
+    """The result of a request. The meaning of 0x80 to 0x9F is the application's.
+
+    BlueZ can send those, 0x02, 0x03, 0x06 to 0x08, 0x0D, 0x0E, 0xFE and, from 5.76, 0xFD.
+    """
 
     SUCCESS = 0x00
+    INVALID_HANDLE = 0x01
     READ_NOT_PERMITTED = 0x02
     WRITE_NOT_PERMITTED = 0x03
+    INVALID_PDU = 0x04
+    INSUFFICIENT_AUTHENTICATION = 0x05
     REQUEST_NOT_SUPPORTED = 0x06
     INVALID_OFFSET = 0x07
     INSUFFICIENT_AUTHORIZATION = 0x08
+    PREPARE_QUEUE_FULL = 0x09
+    ATTRIBUTE_NOT_FOUND = 0x0A
+    ATTRIBUTE_NOT_LONG = 0x0B
+    INSUFFICIENT_ENCRYPTION_KEY_SIZE = 0x0C
     INVALID_ATTRIBUTE_VALUE_LENGTH = 0x0D
     UNLIKELY_ERROR = 0x0E
+    INSUFFICIENT_ENCRYPTION = 0x0F
+    UNSUPPORTED_GROUP_TYPE = 0x10
+    INSUFFICIENT_RESOURCES = 0x11
     IMPROPERLY_CONFIGURED = 0xFD
-    """From BlueZ 5.76."""
     PROCEDURE_ALREADY_IN_PROGRESS = 0xFE
 
 

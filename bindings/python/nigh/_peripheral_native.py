@@ -90,6 +90,10 @@ class Peripheral(Child):
 
         return self._lock.run(compare)
 
+    def knows_every_service(self) -> bool:
+        """False until the restored ones have come, in the first event."""
+        return len(self.services()) == len(self.call_for_list("services", c_uint64))
+
     def update_value(
         self, characteristic: int, value: bytes, centrals: Sequence[int] | None
     ) -> UpdateResult | None:
