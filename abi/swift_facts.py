@@ -13,7 +13,7 @@ def package_facts(root: Path) -> set[str]:
     """Reads the modules that building the library has left."""
     products = root / ".build/library/release"
     module_maps = [
-        *(root / "Sources").glob("*/module.modulemap"),
+        *(root / "Sources").rglob("module.modulemap"),
         *products.glob("C*.build/module.modulemap"),
     ]
     options = [f"-I{products / 'Modules'}", "-module-cache-path", str(products / "ModuleCache")]
