@@ -159,6 +159,18 @@ import Testing
         #expect(bench.sockets[central]?.unread == [[1]])
     }
 
+    @Test func shortUpdatesAreHeldBackByTheirNumber() throws {
+        let bench = Bench()
+        bench.traffic = (1, 1)
+        let central = bench.subscribe()
+        while failure({ try bench.update([1]) }) == nil { bench.readAll() }
+        #expect(bench.heard[central]?.count == 256)
+        bench.traffic = (1 + 64 * 13, 1 + 64)
+        bench.wait(.milliseconds(5))
+        bench.readAll()
+        #expect(bench.heard[central]?.count == 256 + 64)
+    }
+
     @Test func bluetoothdIsGivenNoMoreThanTheAdapterSends() throws {
         let bench = Bench()
         bench.traffic = (.max - 100, .max - 2)
