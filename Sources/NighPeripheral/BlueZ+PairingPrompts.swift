@@ -5,7 +5,7 @@ import NighDBus
 extension BlueZ {
     /// Logs, once, why a phone may ask to pair though nothing published needs that: bluetoothd
     /// browses each central, and its battery plugin reads a level that an iPhone protects.
-    func explainPairingPrompts(on adapter: @escaping () -> Adapter?) -> Registration {
+    package func explainPairingPrompts(on adapter: @escaping () -> Adapter?) -> Registration {
         var hasExplained = false
         return observe { [weak self] change in
             guard !hasExplained, change.kind == .added, change.interface == BlueZInterface.service,

@@ -17,11 +17,13 @@ package final class LEAdvertiser {
         let export: Registration
     }
 
+    private static let retryTimes = Duration.seconds(1)...Duration.seconds(60)
+
     /// Set it while the adapter is powered on, and to nil otherwise.
     package var adapter: Adapter? {
         didSet {
             guard adapter !== oldValue else { return }
-            announced = nil
+            (announced, trouble) = (nil, nil)
             renew()
         }
     }
@@ -38,7 +40,8 @@ package final class LEAdvertiser {
     private var announced: AdvertisingReport?
     /// An instance that is on its way out may hold the adapter's last slot.
     private var withdrawals = 0
-    private var lacksSlot = false
+    /// The failure that the owner was last told of, and when the present run of them began.
+    private var trouble: (code: NighError.Code, since: Instant)?
     private var observer: Registration?
     private lazy var retry = OutageRetry(on: bluez.loop.scheduler) { [weak self] in self?.register()
     }
@@ -75,7 +78,7 @@ package final class LEAdvertiser {
             events.post(.advertisingStarted(.failure(error)))
         }
         wish = new
-        announced = nil
+        (announced, trouble) = (nil, nil)
         observer.take()?.cancel()
         if new != nil { observer = bluez.observe { [weak self] in self?.noticed($0) } }
         renew()
@@ -128,7 +131,7 @@ package final class LEAdvertiser {
             retry.reset()
             wish?.isNew = false
             if announced != report { events.post(.advertisingStarted(.success(report))) }
-            announced = report
+            (announced, trouble) = (report, nil)
             return
         }
         instance.take()?.export.cancel()
@@ -145,11 +148,17 @@ package final class LEAdvertiser {
 
     private func fail(_ error: NighError) {
         announced = nil
-        lacksSlot = error.code == .exhausted
-        events.post(.advertisingStarted(.failure(error)))
-        guard wish?.isNew == true else { return }
-        wish = nil
-        observer.take()?.cancel()
+        if trouble?.code != error.code { events.post(.advertisingStarted(.failure(error))) }
+        guard wish?.isNew == false else {
+            wish = nil
+            observer.take()?.cancel()
+            return
+        }
+        // A controller may refuse for a moment, as it does just after it is unblocked.
+        let now = bluez.loop.scheduler.now
+        let since = trouble?.since ?? now
+        trouble = (error.code, since)
+        retry.alarm.set(after: (now - since).clamped(to: Self.retryTimes))
     }
 
     /// This is also how the removal of an adapter begins, so the next try waits for news of that.
@@ -163,11 +172,11 @@ package final class LEAdvertiser {
 
     private func noticed(_ change: ObjectChange) {
         guard let adapter, let wish, change.kind != .removed else { return }
-        let isIdle = instance == nil && withdrawals == 0 && !retry.isWaiting
+        let isIdle = instance == nil && trouble != nil
         if change.path == adapter.path {
             let hasFreeSlot = change.properties["SupportedInstances"]?.integer ?? 0 > 0
             let flagsChanged = !wish.isDiscoverable && change.properties["Discoverable"] != nil
-            if (isIdle && hasFreeSlot && lacksSlot) || flagsChanged { renew() }
+            if (isIdle && hasFreeSlot && trouble?.code == .exhausted) || flagsChanged { renew() }
         } else if change.interface == BlueZInterface.device,
             change.path.hasPrefix(adapter.path + "/"),
             let isConnected = change.properties["Connected"]?.bool,

@@ -110,6 +110,17 @@ def test_with_no_free_instance_a_new_advertisement_fails_and_an_old_one_waits(wo
     assert "hci0 has no room" in result.message
 
 
+def test_an_advertisement_that_a_returning_adapter_refuses_is_tried_again(world):
+    bluez, app = world.serving()
+    assert app.advertise().ok
+    bluez.refusals["RegisterAdvertisement"] = "org.bluez.Error.Failed"
+    bluez.change(HCI0, ADAPTER, Powered=False)
+    bluez.change(HCI0, ADAPTER, Powered=True)
+    wait_until(lambda: bluez.calls.count("RegisterAdvertisement") > 2, "a second try")
+    bluez.refusals.clear()
+    assert [app.expect(nigh.AdvertisingStarted).ok for _ in range(2)] == [False, True]
+
+
 def test_an_advertisement_that_bluetoothd_releases_comes_back(world):
     bluez, app = world.serving()
     assert app.advertise().ok
