@@ -54,6 +54,7 @@ let package = Package(
             name: "NighMDNSTests", dependencies: ["NighMDNS", "NighCrypto", "TestSupport"]),
         .testTarget(name: "NighLANTests", dependencies: ["NighLAN"]),
         .testTarget(name: "NighDBusTests", dependencies: ["NighBlueZ", "TestSupport"]),
+        .testTarget(name: "NighClassicTests", dependencies: ["NighClassic", "TestSupport"]),
         .testTarget(name: "NighGATTTests", dependencies: ["NighPeripheral", "TestSupport"]),
         .testTarget(
             name: "NighRadioTests", dependencies: ["NighBLE", "NighClassic", "TestSupport"]),

@@ -69,7 +69,7 @@ int cbt_hci_attach(int fd, uint16_t adapter) {
     struct cbt_sockaddr_hci address = {.family = CBT_FAMILY, .adapter = adapter};
     struct cbt_hci_filter filter = {
         .types = 1u << CBT_EVENT_PACKET,
-        .events = {1u << CBT_COMMAND_STATUS, 1u << (CBT_LE_EVENT - 32)},
+        .events = {1u << CBT_NAME_EVENT | 1u << CBT_COMMAND_STATUS, 1u << (CBT_LE_EVENT - 32)},
     };
     if (bind(fd, (struct sockaddr *)&address, sizeof address) != 0)
         return -1;

@@ -4,8 +4,9 @@ import NighRadio
 /// Which devices advertise the service, going by the names that inquiry brings. It does no I/O.
 ///
 /// A name cannot always be believed. bluetoothd keeps the last one on disk, and does not ask again
-/// when a device is heard over LE or sends only the start of a long name. Such a device is checked
-/// by SDP, which shows whether it has the service and also fetches its name.
+/// when a device is heard over LE or sends only the start of a long name. So each new name is
+/// checked with the device itself. A doubtful one counts only after that, and is checked again
+/// from time to time.
 package struct ClassicDirectory {
     package struct Sighting {
         package let name: String?
@@ -26,12 +27,18 @@ package struct ClassicDirectory {
     }
 
     private struct Entry {
+        /// As bluetoothd has it.
+        var name: String?
         var advertisement: Advertisement?
         var isDoubtful = false
-        /// Whether its last check found the service.
-        var hasService: Bool?
+        /// Nil if this name has had none.
         var roundsSinceCheck: Int?
         var silentRounds = 0
+
+        /// Positive if a check is due.
+        var urgency: Int {
+            roundsSinceCheck.map { isDoubtful ? $0 + 1 - roundsBetweenChecks : 0 } ?? .max
+        }
     }
 
     package static let deviceLimit = 256
@@ -49,11 +56,7 @@ package struct ClassicDirectory {
 
     /// A device that should be checked now, if any. New ones come first.
     package var nextToCheck: BluetoothAddress? {
-        let due = entries.filter {
-            $0.value.isDoubtful && $0.value.roundsSinceCheck ?? .max >= Self.roundsBetweenChecks
-        }
-        return due.max { $0.value.roundsSinceCheck ?? .max < $1.value.roundsSinceCheck ?? .max }?
-            .key
+        entries.filter { $0.value.urgency > 0 }.max { $0.value.urgency < $1.value.urgency }?.key
     }
 
     package func endpoint(at address: BluetoothAddress) -> EndpointID? {
@@ -67,21 +70,31 @@ package struct ClassicDirectory {
         guard entries[address] != nil || entries.count < Self.deviceLimit else { return [] }
         var entry = entries[address] ?? Entry()
         let before = entry.advertisement
-        let wasBelieved = before != nil && !entry.isDoubtful
-        entry.advertisement = advertisement
-        entry.isDoubtful =
+        let isDoubtful =
             advertisement == nil || sighting.isHeardOverLE
             || sighting.name?.utf8.count ?? 0 > Self.wholeNameLimit
-        if wasBelieved, entry.isDoubtful { entry.hasService = true }
-        if advertisement != before, entry.hasService == false { entry.roundsSinceCheck = nil }
+        if sighting.name == entry.name {
+            entry.isDoubtful = entry.isDoubtful || isDoubtful
+        } else {
+            // A name that changes while its device is known has come from the air.
+            if !isDoubtful || entry.name != nil { entry.advertisement = advertisement }
+            (entry.name, entry.isDoubtful, entry.roundsSinceCheck) = (
+                sighting.name, isDoubtful, nil
+            )
+        }
         entries[address] = entry
         return settle(address, before: before)
     }
 
-    package mutating func finishCheck(of address: BluetoothAddress, hasService: Bool) -> [Change] {
-        entries[address]?.hasService = hasService
-        entries[address]?.roundsSinceCheck = 0
-        return settle(address, before: entries[address]?.advertisement)
+    /// `name` is the device's own answer, or nil if it gave none.
+    package mutating func finishCheck(of address: BluetoothAddress, name: String?) -> [Change] {
+        guard var entry = entries[address] else { return [] }
+        let before = entry.advertisement
+        if name != nil, name != entry.name { entry.isDoubtful = true }
+        if entry.isDoubtful { entry.advertisement = name.flatMap(naming.advertisement(in:)) }
+        entry.roundsSinceCheck = name == nil ? Self.roundsBetweenChecks - 1 : 0
+        entries[address] = entry
+        return settle(address, before: before)
     }
 
     package mutating func endRound(wasHeard: (BluetoothAddress) -> Bool) -> [Change] {
@@ -105,9 +118,7 @@ package struct ClassicDirectory {
 
     /// Of two devices with one endpoint ID, the first keeps it.
     private mutating func settle(_ address: BluetoothAddress, before: Advertisement?) -> [Change] {
-        let entry = entries[address]
-        let isBelieved = entry?.isDoubtful == false || entry?.hasService == true
-        let current = isBelieved ? entry?.advertisement : nil
+        let current = entries[address]?.advertisement
         var changes: [Change] = []
         if let old = before?.endpoint, old != current?.endpoint, reported[old]?.at == address {
             reported[old] = nil

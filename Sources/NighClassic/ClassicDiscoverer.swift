@@ -18,7 +18,7 @@ final class ClassicDiscoverer {
     private var watch: AdapterWatch?
     private var adapter: Adapter?
     private var registrations: [Registration] = []
-    private var check: ChannelLookup?
+    private var checking: Registration?
     private lazy var start = Alarm(on: scheduler) { [weak self] in self?.follow() }
     private lazy var round = Alarm(on: scheduler) { [weak self] in self?.endRound() }
 
@@ -43,7 +43,7 @@ final class ClassicDiscoverer {
     private func stopScanning() {
         adapter = nil
         round.cancel()
-        check.take()?.cancel()
+        checking.take()?.cancel()
         for registration in registrations { registration.cancel() }
         registrations = []
     }
@@ -112,13 +112,34 @@ final class ClassicDiscoverer {
                 report(.found(advertisement, route))
             }
         }
-        guard check == nil, let adapter, let address = directory.nextToCheck else { return }
-        check = ChannelLookup(uuid, at: DeviceAddress(address: address), through: adapter) {
-            [self] result in
-            check.take()?.cancel()
-            let hasService = (try? result.get())?.isEmpty == false
-            apply(directory.finishCheck(of: address, hasService: hasService))
+        if checking == nil, let adapter, let address = directory.nextToCheck {
+            check(address, through: adapter)
+        }
+    }
+
+    /// Many controllers will not ask for a name during an inquiry. The kernel pauses that to make
+    /// a link, which is what the lookup is for.
+    private func check(_ address: BluetoothAddress, through adapter: Adapter) {
+        let peer = DeviceAddress(address: address)
+        let nameBefore = adapter.device(address)?.name
+        var question: Registration?
+        let finish = { [self] (name: String?) in
+            checking.take()?.cancel()
+            // The answer may be older than a name that came meanwhile.
+            let nameNow = adapter.device(address)?.name
+            if nameNow != nameBefore, nameNow != name { return apply([]) }
+            apply(directory.finishCheck(of: address, name: name))
             tellStrength(of: address)
+        }
+        let lookup = ChannelLookup(uuid, at: peer, through: adapter) { result in
+            guard let channels = try? result.get() else { return finish(nil) }
+            question = adapter.askName(of: address) {
+                finish($0 ?? (channels.isEmpty ? nil : adapter.device(address)?.name))
+            }
+        }
+        checking = Registration {
+            question?.cancel()
+            lookup.cancel()
         }
     }
 

@@ -27,7 +27,7 @@ int cbt_remote_endpoint(int fd, int protocol, cbt_endpoint *remote);
 /* The bytes of the send buffer that are free. */
 int cbt_send_space(int fd);
 
-/* Binds an HCI socket to an adapter, to hear command statuses and LE events. */
+/* Binds an HCI socket to an adapter, to hear command statuses, names and LE events. */
 int cbt_hci_attach(int fd, uint16_t adapter);
 
 /* The handle of the bound adapter's LE link to a peer. Fails with ENOENT if there is none. */

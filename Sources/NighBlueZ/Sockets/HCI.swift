@@ -1,6 +1,7 @@
 import CBluetooth
 import Glibc
 import NighCore
+import NighDBus
 import NighSystem
 
 /// How soon a link's packets should go, at the cost of power.
@@ -20,11 +21,16 @@ package enum LinkLatency {
 
 /// What bluetoothd does not offer, through a raw HCI socket.
 extension Adapter {
-    /// LE Connection Update: Core specification, volume 4, part E, 7.8.18.
+    /// Commands and events of the Core specification, volume 4, part E, section 7.
+    private static let nameRequest: UInt16 = 0x0419
     private static let connectionUpdate: UInt16 = 0x2013
+    private static let nameEvent: UInt8 = 0x07
+    private static let statusEvent: UInt8 = 0x0f
+    private static let leEvent: UInt8 = 0x3e
+    private static let updateComplete: UInt8 = 3
     /// In units of 10 ms.
     private static let supervisionTimeout: UInt16 = 500
-    private static let updateTime = Duration.seconds(10)
+    private static let answerTime = Duration.seconds(10)
 
     /// The bytes, and the ACL packets among them, that the driver has taken from the kernel, modulo
     /// 2^32. Nil if the kernel cannot be asked, or has another adapter under this name.
@@ -55,13 +61,16 @@ extension Adapter {
             let handle = try handle(of: peer, on: socket)
             let (least, greatest) = latency.intervals
             let fields = [handle, least, greatest, 0, Self.supervisionTimeout, 0, 0]
-            let command =
-                [1] + littleEndian(Self.connectionUpdate) + [UInt8(2 * fields.count)]
-                + fields.flatMap(littleEndian)
-            try systemCall { send(socket.raw, command, command.count, Int32(MSG_NOSIGNAL)) }
-            try awaitUpdate(of: handle, on: socket) { status in
+            let parameters = fields.flatMap(littleEndian)
+            // A controller may say nothing more if the interval was already in the range.
+            _ = try command(Self.connectionUpdate, parameters, on: socket) { code, event in
+                let isResult = code == Self.leEvent && event.first == Self.updateComplete
+                return isResult && event.dropFirst(2).starts(with: littleEndian(handle))
+                    ? Array(event.dropFirst()) : nil
+            } then: { result in
+                guard let status = result.first, status != 0 else { return completion(nil) }
                 let refusal = "\(attempt): it was refused with HCI status 0x\([status].hex)"
-                completion(status == 0 ? nil : NighError(.peerFailed, refusal))
+                completion(NighError(.peerFailed, refusal))
             }
         } catch {
             switch error.code {
@@ -76,32 +85,61 @@ extension Adapter {
         }
     }
 
-    /// A controller may say nothing more if the interval was already in the range.
-    private func awaitUpdate(
-        of handle: UInt16, on socket: Descriptor, then finish: @escaping (UInt8) -> Void
-    ) throws(Errno) {
+    /// Asks a Classic device for its name, which bluetoothd would take from its cache. It needs no
+    /// privilege, and gives nil if there is no answer.
+    package func askName(of peer: BluetoothAddress, completion: @escaping (String?) -> Void)
+        -> Registration
+    {
+        let reversed = Array(peer.bytes.reversed())
+        do {
+            // The slowest page scan mode, and no clock offset.
+            let parameters = reversed + [2, 0, 0, 0]
+            return try command(Self.nameRequest, parameters, on: hciSocket(attached: true)) {
+                $0 == Self.nameEvent && $1.dropFirst().starts(with: reversed) ? $1 : nil
+            } then: { result in
+                let name = result.dropFirst(1 + reversed.count).prefix { $0 != 0 }
+                completion(result.first == 0 ? String(decoding: name, as: UTF8.self) : nil)
+            }
+        } catch {
+            let alarm = Alarm(on: bluez.loop.scheduler) { completion(nil) }
+            alarm.set(after: .zero)
+            return Registration(onCancel: alarm.cancel)
+        }
+    }
+
+    /// `result` picks the answer out of an event's code and parameters, status first. `finish` gets
+    /// that, or the status with which the command was refused, or nothing when time runs out.
+    private func command(
+        _ opcode: UInt16, _ parameters: [UInt8], on socket: Descriptor,
+        result: @escaping (UInt8, [UInt8]) -> [UInt8]?, then finish: @escaping ([UInt8]) -> Void
+    ) throws(Errno) -> Registration {
+        let packet = [1] + littleEndian(opcode) + [UInt8(parameters.count)] + parameters
+        try systemCall { send(socket.raw, packet, packet.count, Int32(MSG_NOSIGNAL)) }
         var watch: Watch?
         let alarm = Alarm(on: bluez.loop.scheduler) {
             watch.take()?.cancel()
-            finish(0)
+            finish([])
         }
-        watch = try bluez.loop.watch(socket, for: .read) { _ in
-            var event = [UInt8](repeating: 0, count: 260)
-            let count = recv(socket.raw, &event, event.count, 0)
-            // Without an adapter the socket stays ready for ever.
-            if count <= 0, errno != EAGAIN { watch?.interest = [] }
-            let isRefusal =
-                event[1] == 0x0f && event[3] != 0
-                && event[5...6].elementsEqual(littleEndian(Self.connectionUpdate))
-            let isResult =
-                event[1] == 0x3e && event[3] == 3
-                && event[5...6].elementsEqual(littleEndian(handle))
-            guard count >= 7, isRefusal || isResult else { return }
+        let pending = Registration {
             watch.take()?.cancel()
             alarm.cancel()
-            finish(isRefusal ? event[3] : event[4])
         }
-        alarm.set(after: Self.updateTime)
+        watch = try bluez.loop.watch(socket, for: .read) { _ in
+            var packet = [UInt8](repeating: 0, count: 260)
+            let count = recv(socket.raw, &packet, packet.count, 0)
+            // Without an adapter the socket stays ready for ever.
+            if count <= 0, errno != EAGAIN { watch?.interest = [] }
+            guard count > 3 else { return }
+            let (code, event) = (packet[1], Array(packet[3..<count]))
+            let isRefusal =
+                code == Self.statusEvent && event[0] != 0
+                && event.dropFirst(2).starts(with: littleEndian(opcode))
+            guard let answer = isRefusal ? [event[0]] : result(code, event) else { return }
+            pending.cancel()
+            finish(answer)
+        }
+        alarm.set(after: Self.answerTime)
+        return pending
     }
 
     private func hciSocket(attached: Bool) throws(Errno) -> Descriptor {

@@ -1,1 +1,0 @@
-// SwiftPM refuses a target without a file.

@@ -1,0 +1,112 @@
+"""Finding and reaching peers."""
+
+import random
+import re
+import socket
+import sys
+
+import pytest
+
+import nigh
+from support import PATIENCE_S, wait_until
+
+from . import stranger
+from .station import LOST_WITHIN_S, SERVICE, Station, await_settings, device_name
+
+
+def test_a_stranger_finds_the_name_and_the_record_and_speaks_the_tcp_stream(rig):
+    agent = rig.agent()
+    host, theirs = Station(rig, 0).advertise(b"kitchen"), rig.adapters[1]
+    name = device_name(host.endpoint, b"kitchen")
+    assert stranger.inquire(theirs) == {host.adapter.address: name}
+
+    (record,) = stranger.records(theirs, host.adapter)
+    assert f"Service Name: {SERVICE}\n" in record
+    channel = int(re.search(r'"L2CAP".*\s+"RFCOMM".*\s+Channel: (\d+)', record)[1])
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    guest = Station(rig, 2, nigh.Medium.LAN)
+    guest.manager.request_address(f"127.0.0.1:{listener.getsockname()[1]}", "guest")
+    stranger.relay(listener, stranger.dial(theirs, host.adapter, channel))
+    guest.tell(host, guest.meet(host)[0])
+    assert agent.prompts == []
+
+
+def test_a_strangers_advertisement_is_found_called_updated_and_lost(rig):
+    agent, profile, theirs = rig.agent(), stranger.Profile(rig), rig.adapters[1]
+    theirs.set("Alias", device_name("MOCK", b"phone"))
+    theirs.set("Discoverable", True)
+    guest = Station(rig, 0).discover()
+    peer = guest.find("MOCK")
+    assert (peer.info, peer.signal_strength) == (b"phone", -50)
+
+    guest.manager.request(peer, "a guest's name")
+    with profile.accept() as link, link.makefile("rb") as stream:
+        assert b"a guest's name" in stream.read(int.from_bytes(stream.read(4)))
+        link.shutdown(socket.SHUT_RDWR)
+    guest.expect(nigh.ConnectionFailed)
+
+    profile.withdraw()
+    guest.manager.request(peer, "again")
+    assert "no longer offers the service" in guest.expect(nigh.ConnectionFailed).message
+
+    theirs.set("Alias", "my phone")
+    assert guest.expect(nigh.PeerLost).peer == peer
+    assert agent.prompts == []
+    assert not any(device.get("Bonded") for device in guest.adapter.devices().values())
+
+
+def test_two_hosts_of_one_service_share_a_machine_and_links_outlive_advertising(rig):
+    first, second = Station(rig, 0).advertise(b"first"), Station(rig, 1).advertise(b"second")
+    guest = Station(rig, 2).discover()
+    links = {host: guest.connect(host) for host in (first, second)}
+    guest.manager.stop_discovery()
+    first.manager.stop_advertising()
+    await_settings(first.adapter, first.adapter.get("Name"), False)
+    data = random.Random(1).randbytes(100_000)
+    for host, (there, back) in links.items():
+        guest.tell(host, there, data)
+        host.tell(guest, back)
+    wait_until(lambda: not guest.adapter.get("Discovering"), "the inquiry to end")
+
+    second.manager.send_bytes(links[second][1], data)
+    second.manager.close()
+    assert guest.expect(nigh.Message).data == data
+    assert guest.expect(nigh.Disconnected).reason == nigh.Reason.LEFT
+    first.adapter.cut_links()
+    assert guest.expect(nigh.Disconnected).reason == nigh.Reason.LOST
+
+
+def test_a_name_too_long_for_an_inquiry_response_is_not_taken_from_the_cache(rig):
+    host, guest = Station(rig, 0), Station(rig, 1)
+    for info in (b"short", b"a" * 131, b"b" * 40):
+        host.advertise(info)
+        guest.discover().expect(nigh.PeerEvent, lambda event, info=info: event.peer.info == info)
+        host.manager.stop_advertising()
+        guest.manager.stop_discovery()
+        await_settings(host.adapter, host.adapter.get("Name"), False)
+        wait_until(lambda: not guest.adapter.get("Discovering"), "the inquiry to end")
+
+
+@pytest.mark.long
+def test_a_silent_peer_is_lost_and_one_that_stays_is_not(rig):
+    leaving, staying = Station(rig, 0).advertise(), Station(rig, 1).advertise()
+    guest = Station(rig, 2).discover()
+    peers = [guest.find(host.endpoint) for host in (leaving, staying)]
+    leaving.manager.close()
+    assert guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S + PATIENCE_S).peer == peers[0]
+    with pytest.raises(AssertionError, match="no PeerLost"):
+        guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S)
+
+
+@pytest.mark.long
+def test_two_processes_on_one_machine(rig, spawn, unprivileged):
+    def command(verb, number, *arguments):
+        options = "--service", SERVICE, "--medium", "classic", "--adapter", f"hci{number}"
+        words = sys.executable, "-m", "nigh", verb, *options, "--yes", "--json", *arguments
+        return spawn(*unprivileged, *words, env={"XDG_STATE_HOME": "/dev/shm/classic"})
+
+    receiver = command("receive", 0)
+    for text in ("first", "second"):
+        command("send", 1, "--text", text).finish(timeout=2 * PATIENCE_S)
+        receiver.expect_json(event="received", text=text)
