@@ -1,3 +1,4 @@
+import Glibc
 import NighBlueZ
 import NighCore
 import NighDBus
@@ -87,8 +88,7 @@ private final class ClassicDial: Dial {
                 guard channels.count == 1 else {
                     return connect(channels.dropFirst(), through: adapter)
                 }
-                return retry(
-                    after: adapter.explaining(error, "cannot connect to \(route.peer) by RFCOMM"))
+                return failed(error, on: adapter)
             }
             do throws(NighError) {
                 finish(.success(try socket.link(medium: .classic, loop: route.bluez.loop)))
@@ -96,6 +96,17 @@ private final class ClassicDial: Dial {
                 retry(after: error)
             }
         }
+    }
+
+    /// A refusal is final: asking again would prompt the peer's user again.
+    private func failed(_ error: Errno, on adapter: Adapter) {
+        guard error.code == ECONNREFUSED else {
+            return retry(after: adapter.explaining(error, "cannot connect to \(route.peer) by RFCOMM"))
+        }
+        let message =
+            "\(route.peer) refused the RFCOMM connection; it may have stopped advertising or, if it "
+            + "runs Linux, need a pairing agent there to allow the call: run bluetoothctl, or use BLE"
+        finish(.failure(Disconnection(.unreachable, message)))
     }
 
     private func retry(after error: NighError) {

@@ -106,7 +106,14 @@ private final class GATTDial {
         guard let device = adapter.device(peer.address), device.isConnected,
             device.properties["ServicesResolved"]?.bool == true
         else { return }
-        finish(.success(GATTClient(adapter, path: device.path, peer: peer)))
+        // The daemon may signal that before the attributes, but signals all before it answers.
+        let question: [BusValue] = [.string(BlueZInterface.device), .string("ServicesResolved")]
+        let call = adapter.bluez.call(device.path, StandardInterface.properties, "Get", question) {
+            [self] result in
+            guard (try? result.get())?.first?.bool == true else { return }
+            finish(.success(GATTClient(adapter, path: device.path, peer: peer)))
+        }
+        registrations.append(call)
     }
 
     private func giveUp() {

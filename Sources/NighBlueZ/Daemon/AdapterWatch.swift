@@ -26,6 +26,7 @@ package final class AdapterWatch {
     private let onChange: (AdapterStatus) -> Void
     private var registrations: [Registration] = []
     private var followed: BluetoothAddress?
+    private var departed: Adapter?
     private var resetEnd: Instant?
     private lazy var alarm = Alarm(on: bluez.loop.scheduler) { [weak self] in self?.update() }
 
@@ -57,8 +58,10 @@ package final class AdapterWatch {
 
     private func assess() -> AdapterStatus {
         let now = bluez.loop.scheduler.now
-        if status.adapter?.isPresent == false { resetEnd = now + Self.resetTime }
-        if let end = resetEnd, end <= now { resetEnd = nil }
+        if let last = status.adapter, isDeparting(last) {
+            (departed, resetEnd) = (last, now + Self.resetTime)
+        }
+        if let end = resetEnd, end <= now { (departed, resetEnd) = (nil, nil) }
         var wake = resetEnd
         var next: AdapterStatus
         if let adapter = pick() {
@@ -71,7 +74,7 @@ package final class AdapterWatch {
                 next = status.adapter == nil ? status : .resetting
                 wake = startEnd
             } else {
-                (resetEnd, wake) = (nil, nil)
+                (departed, resetEnd, wake) = (nil, nil, nil)
                 if next.state == .poweredOn || choice != .any { followed = adapter.address }
             }
         } else {
@@ -89,10 +92,17 @@ package final class AdapterWatch {
         return next
     }
 
+    /// An adapter that is pulled out is powered off, and then loses its interfaces one by one.
+    private func isDeparting(_ adapter: Adapter) -> Bool {
+        !adapter.isPresent || role.shortcoming(of: adapter) != nil
+            || status.state == .poweredOn && !adapter.isPowered && adapter.isUnplugged
+    }
+
     private func pick() -> Adapter? {
-        if let same = bluez.adapters.first(where: { $0.address == followed }) { return same }
+        let adapters = bluez.adapters.filter { $0 != departed }
+        if let same = adapters.first(where: { $0.address == followed }) { return same }
         if followed != nil, resetEnd != nil { return nil }
-        let allowed = bluez.adapters.filter(choice.allows)
+        let allowed = adapters.filter(choice.allows)
         let fit = allowed.filter { role.shortcoming(of: $0) == nil }
         return fit.first(where: \.isPowered) ?? fit.first ?? allowed.first
     }

@@ -44,6 +44,13 @@ extension Adapter {
         return (counts.bytes, counts.packets)
     }
 
+    /// The kernel knows this before bluetoothd, which first reports the adapter as powered off.
+    var isUnplugged: Bool {
+        var counts = cbt_traffic()
+        guard let index, let socket = try? hciSocket(attached: false) else { return false }
+        return cbt_hci_traffic(socket.raw, index, &counts) != 0 && errno == ENODEV
+    }
+
     /// False too if the kernel cannot be asked.
     package func isLinkedOverLE(_ peer: BluetoothAddress) -> Bool {
         (try? handle(of: peer, on: hciSocket(attached: true))) != nil

@@ -48,7 +48,7 @@ class Station:
                 if isinstance(event, kind) and where(event):
                     self.unclaimed.remove(event)
                     return event
-        raise AssertionError(f"no {kind.__name__} in {self.unclaimed}")
+        raise AssertionError(f"no {kind} in {self.unclaimed}")
 
     def advertise(self, info=b"host"):
         self.manager.start_advertising(info)

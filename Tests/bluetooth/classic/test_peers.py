@@ -15,7 +15,6 @@ from .station import LOST_WITHIN_S, SERVICE, Station, await_settings, device_nam
 
 
 def test_a_stranger_finds_the_name_and_the_record_and_speaks_the_tcp_stream(rig):
-    agent = rig.agent()
     host, theirs = Station(rig, 0).advertise(b"kitchen"), rig.adapters[1]
     name = device_name(host.endpoint, b"kitchen")
     assert stranger.inquire(theirs) == {host.adapter.address: name}
@@ -29,11 +28,10 @@ def test_a_stranger_finds_the_name_and_the_record_and_speaks_the_tcp_stream(rig)
     guest.manager.request_address(f"127.0.0.1:{listener.getsockname()[1]}", "guest")
     stranger.relay(listener, stranger.dial(theirs, host.adapter, channel))
     guest.tell(host, guest.meet(host)[0])
-    assert agent.prompts == []
 
 
 def test_a_strangers_advertisement_is_found_called_updated_and_lost(rig):
-    agent, profile, theirs = rig.agent(), stranger.Profile(rig), rig.adapters[1]
+    profile, theirs = stranger.Profile(rig), rig.adapters[1]
     theirs.set("Alias", device_name("MOCK", b"phone"))
     theirs.set("Discoverable", True)
     guest = Station(rig, 0).discover()
@@ -52,8 +50,6 @@ def test_a_strangers_advertisement_is_found_called_updated_and_lost(rig):
 
     theirs.set("Alias", "my phone")
     assert guest.expect(nigh.PeerLost).peer == peer
-    assert agent.prompts == []
-    assert not any(device.get("Bonded") for device in guest.adapter.devices().values())
 
 
 def test_two_hosts_of_one_service_share_a_machine_and_links_outlive_advertising(rig):
@@ -77,6 +73,23 @@ def test_two_hosts_of_one_service_share_a_machine_and_links_outlive_advertising(
     assert guest.expect(nigh.Disconnected).reason == nigh.Reason.LOST
 
 
+def test_nothing_is_paired_and_only_the_hosts_kernel_asks_an_agent(rig):
+    agent = rig.agent()
+    host, guest = Station(rig, 0).advertise(), Station(rig, 1).discover()
+    guest.connect(host)
+    # Whether it does depends on its version.
+    assert agent.prompts in ([], [host.adapter.device_path(guest.adapter.address)])
+    for side in (host, guest):
+        assert {device["Bonded"] for device in side.adapter.devices().values()} == {False}
+
+    # Once its agent has left, bluetoothd answers that question with no.
+    agent.leave()
+    late = Station(rig, 2).discover()
+    late.manager.request(late.find(host.endpoint), "late")
+    outcome = late.expect(nigh.Verify | nigh.ConnectionFailed)
+    assert "pairing agent" in outcome.message if agent.prompts else isinstance(outcome, nigh.Verify)
+
+
 def test_a_name_too_long_for_an_inquiry_response_is_not_taken_from_the_cache(rig):
     host, guest = Station(rig, 0), Station(rig, 1)
     for info in (b"short", b"a" * 131, b"b" * 40):
@@ -95,7 +108,7 @@ def test_a_silent_peer_is_lost_and_one_that_stays_is_not(rig):
     peers = [guest.find(host.endpoint) for host in (leaving, staying)]
     leaving.manager.close()
     assert guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S + PATIENCE_S).peer == peers[0]
-    with pytest.raises(AssertionError, match="no PeerLost"):
+    with pytest.raises(AssertionError, match="no .*PeerLost"):
         guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S)
 
 
