@@ -108,7 +108,7 @@ def test_a_silent_peer_is_lost_and_one_that_stays_is_not(rig):
     peers = [guest.find(host.endpoint) for host in (leaving, staying)]
     leaving.manager.close()
     assert guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S + PATIENCE_S).peer == peers[0]
-    with pytest.raises(AssertionError, match="no .*PeerLost"):
+    with pytest.raises(AssertionError, match=r"no .*PeerLost"):
         guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S)
 
 

@@ -58,7 +58,7 @@ class Rig(contextlib.ExitStack):
         self._own(Advertisement(self.bus, adapter))
 
     def agent(self):
-        return Agent(self.bus)
+        return self._own(Agent(self.bus))
 
     def _own(self, thing):
         return self.enter_context(contextlib.closing(thing))
