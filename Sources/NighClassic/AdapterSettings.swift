@@ -6,8 +6,8 @@ import NighWire
 /// The user's own settings of an adapter, which advertising replaces for a while.
 package struct AdapterSettings: Equatable, Sendable {
     /// Empty if the adapter goes by the machine's name.
-    package let alias: String
-    package let isDiscoverable: Bool
+    package var alias: String
+    package var isDiscoverable: Bool
 
     package init(alias: String, isDiscoverable: Bool) {
         self.alias = alias

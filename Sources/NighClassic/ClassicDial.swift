@@ -101,7 +101,8 @@ private final class ClassicDial: Dial {
     /// A refusal is final: asking again would prompt the peer's user again.
     private func failed(_ error: Errno, on adapter: Adapter) {
         guard error.code == ECONNREFUSED else {
-            return retry(after: adapter.explaining(error, "cannot connect to \(route.peer) by RFCOMM"))
+            return retry(
+                after: adapter.explaining(error, "cannot connect to \(route.peer) by RFCOMM"))
         }
         let message =
             "\(route.peer) refused the RFCOMM connection; it may have stopped advertising or, if it "

@@ -68,17 +68,17 @@ final class NameLease {
 
     private func notice(_ change: ObjectChange) {
         guard change.kind == .changed, change.interface == BlueZInterface.adapter,
-            let adapter = watch?.status.adapter, change.path == adapter.path, name != nil,
-            let before = original
+            let adapter = watch?.status.adapter, change.path == adapter.path, name != nil
         else { return }
+        // Whether the user or the timeout ended it, it would have stayed off.
         if change.properties["Discoverable"]?.bool == false {
+            original?.isDiscoverable = false
             isMadeDiscoverable = false
             nudge()
         }
         // The user's new name is the one to give back.
         if let alias = change.properties["Alias"]?.string, !AdapterSettings.isAdvertisement(alias) {
-            original = AdapterSettings(
-                alias: Self.settings(of: adapter).alias, isDiscoverable: before.isDiscoverable)
+            original?.alias = Self.settings(of: adapter).alias
             applied = nil
             nudge()
         }

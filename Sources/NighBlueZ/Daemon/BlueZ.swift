@@ -16,7 +16,8 @@ package final class BlueZ {
 
     private static let name = "org.bluez"
     private static let listingTime = Duration.seconds(5)
-    private static let retryTime = Duration.seconds(2)
+    /// The bus logs every call that it denies.
+    private static let retryTimes = Duration.seconds(1)...Duration.seconds(60)
 
     package let loop: EventLoop
     package let log: Log
@@ -34,6 +35,7 @@ package final class BlueZ {
     private let objectObservers = Observers<ObjectChange>()
     private var inquiry: Registration?
     private var isTerminated = false
+    private var retryTime = retryTimes.lowerBound
     private var lastPath: UInt64 = 0
     private var users = 0
     private var delays = 0
@@ -171,7 +173,7 @@ package final class BlueZ {
             guard let self else { return }
             switch result {
             case .success(let values):
-                daemon = .ready
+                (daemon, retryTime) = (.ready, Self.retryTimes.lowerBound)
                 publish(cache.load(values.first), isListing: true)
             case .failure(let error): fail(error)
             }
@@ -184,7 +186,8 @@ package final class BlueZ {
         case BusError.Name.accessDenied: adopt(owner, .denied)
         default: adopt(owner, .failing(error.description))
         }
-        retry.set(after: Self.retryTime)
+        retry.set(after: retryTime)
+        retryTime = (retryTime * 2).clamped(to: Self.retryTimes)
     }
 
     /// Forgets all that the last daemon said.

@@ -39,6 +39,8 @@ package final class SocketLink: Link {
     /// How much of the first packet has been read.
     private var offset = 0
     private var ending: LinkResult?
+    /// Whether bytes have come since the loop last found the socket ready.
+    private var hasReceived = false
     private lazy var reminder = Alarm(on: scheduler) { [weak self] in self?.report([]) }
 
     /// `beginClosing` is called by `close`, and its result is canceled once the last bytes have left.
@@ -153,6 +155,7 @@ package final class SocketLink: Link {
     }
 
     private func serve(_ ready: Readiness) {
+        hasReceived = false
         guard let staging, let socket else { return onReady?(ready) ?? () }
         var budget = ready.contains(.read) ? 64 : 0
         while budget > 0, ending == nil, backlogSize < Self.backlogLimit {
@@ -183,7 +186,12 @@ package final class SocketLink: Link {
         var failure: Errno?
         for _ in 0..<3 {
             let count = recv(socket.raw, buffer.baseAddress, buffer.count, 0)
-            if count > 0 { return .moved(count) }
+            if count > 0 {
+                hasReceived = true
+                return .moved(count)
+            }
+            // If this is the end, the loop will come again.
+            if count < 0, errno == EAGAIN, hasReceived, !isClosed { return .wouldBlock }
             if count == 0, staging == nil { return .ended }
             if count < 0, ![EAGAIN, EINTR, ECONNRESET, ENOTCONN].contains(errno) {
                 failure = Errno(errno)
