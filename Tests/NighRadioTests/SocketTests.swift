@@ -181,6 +181,22 @@ struct SocketTests {
         }
     }
 
+    @Test func aPeerInTheMiddleOfALongMessageKeepsBeingSentTo() throws {
+        let (client, server) = pair(.l2cap, size: 1000)
+        let frame = framed(Array(repeating: 1, count: 996))
+        try exchange(client, server)
+        server.write(frame)
+        try exchange(client, server)
+        _ = client.read()
+        client.write(framed(Array(repeating: 2, count: 300_000)))
+        for _ in 0..<250 {
+            try server.receive(Bytes(try #require(client.nextDatagram())))
+            server.write(frame)
+            for datagram in server.datagrams { try client.receive(Bytes(datagram)) }
+            #expect(client.read() == frame)
+        }
+    }
+
     @Test func aPeerThatNeverAcknowledgesIsNotWaitedFor() throws {
         let server = try openWeaveServer()
         for _ in 0..<100 {

@@ -115,8 +115,8 @@ final class PacketLink: Link {
         } catch {
             ending = .failed("the peer sent a bad Bluetooth packet: \(error)")
         }
-        // L2CAP has paused well before this. GATT cannot.
-        if session.socket.unreadCount > 2 * PacketSocket.unreadLimit {
+        // L2CAP pauses at the limit. GATT cannot.
+        if session.socket.unreadCount - datagram.count > PacketSocket.unreadLimit {
             ending = .failed("the peer went on sending while this side could not take more")
         }
     }

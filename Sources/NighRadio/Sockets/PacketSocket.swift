@@ -6,8 +6,9 @@ import NighWire
 /// Each frame goes out as one packet with its length, as Google's newer reader needs. Packets
 /// come in as a stream, in pieces of any size, so a long one is never held whole.
 package final class PacketSocket {
-    /// How much may wait to be read. Only a peer that ignores acknowledgements gets there.
-    package static let unreadLimit = 256 << 10
+    /// How much may wait to be read. A peer that minds acknowledgements stays within the window
+    /// and two of the longest frames.
+    package static let unreadLimit = 3 << 20
     private static let controlLimit = 512
     /// Whatever is queued here cannot be overtaken by a keep-alive.
     private static let unsentLimit = 512
@@ -100,7 +101,9 @@ package final class PacketSocket {
         if let size = owed.next(read: readCount, unread: unreadCount) {
             return SocketControlFrame(.acknowledgement, service: service, size: size).packet
         }
-        guard awaited.allowsSending, let packet = unsent.pop() else { return nil }
+        guard awaited.allowsSending(arrived: bodyCount), let packet = unsent.pop() else {
+            return nil
+        }
         unsentCount -= packet.count
         awaited.add(packet.count)
         return packet

@@ -23,7 +23,9 @@ package enum Receipts {
         private var bytes = 0
         private var peerAcknowledges = false
 
-        var allowsSending: Bool { !peerAcknowledges || bytes < window }
+        /// A peer cannot acknowledge in the middle of a packet, and a message may take minutes.
+        /// So it is sent as much again as has `arrived` of that, or it would hear nothing.
+        func allowsSending(arrived: Int) -> Bool { !peerAcknowledges || bytes < window + arrived }
 
         mutating func add(_ size: Int) { bytes += size }
 

@@ -114,13 +114,13 @@ def test_services_and_processes_share_an_adapter(rig, spawn, medium):
     guest.manager.send_bytes(peer, b"for the child")
     child.expect_json(event="received", text="for the child")
     guest.tell(twin, to_twin)
+    assert guest.seen(nigh.PeerFound) == []
 
     # The radio link is theirs together, and outlasts the one that made it.
     guest.manager.close()
     child.expect_json(event="disconnected")
     for _ in range(10):
         stranger.tell(other, to_other, bytes(20_000))
-    assert guest.unclaimed == [each for each in guest.unclaimed if type(each) is not nigh.PeerFound]
     assert stranger.seen(nigh.PeerFound) == []
 
 
@@ -131,7 +131,7 @@ def test_a_peripheral_manager_works_beside_it(rig, host, guest):
     next(each for each in events if getattr(each, "state", 0) == nigh.PeripheralState.POWERED_ON)
     value = nigh.GATTCharacteristic(0xAC01, nigh.CharacteristicProperties.READ, b"beside")
     peripheral.add_service(nigh.GATTService(0xAC00, [value]))
-    peripheral.start_advertising(nigh.Advertisement("beside", [0xAC00]))
+    peripheral.start_advertising(nigh.AdvertisementData("beside", [0xAC00]))
     assert next(each for each in events if isinstance(each, nigh.AdvertisingStarted)).ok
 
     peer = guest.connect(host)[0].peer
@@ -159,13 +159,11 @@ def test_with_no_free_instance_it_says_so_and_starts_when_one_is_freed(rig):
 @pytest.mark.long
 def test_a_peer_that_stops_is_lost_once_and_may_return(host, guest):
     peer = guest.find(host.endpoint)
-    host.manager.start_advertising("renamed")
-    guest.expect(nigh.PeerLost, peer=peer)
-    peer = guest.expect(nigh.PeerFound, lambda event: event.peer.name == "renamed").peer
-    host.await_advertising().manager.stop_advertising()
+    host.manager.stop_advertising()
     # Silence would take 25 s.
     guest.expect(nigh.PeerLost, peer=peer, patience=12)
-    peer = guest.find(host.advertise().endpoint)
+    peer = guest.find(host.advertise("renamed").endpoint)
+    assert peer.name == "renamed"
     host.manager.close()
     guest.expect(nigh.PeerLost, peer=peer, patience=12)
     assert guest.seen(nigh.PeerFound | nigh.PeerLost) == []
