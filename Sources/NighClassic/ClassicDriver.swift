@@ -27,7 +27,9 @@ package final class ClassicDriver: MediumDriver {
     /// Bluetooth is not touched.
     package static func restoreAdapters(from directory: String, bluez: BlueZ, workers: WorkerPool) {
         let delay = bluez.delayClose()
-        workers.run(on: directory, { SettingsFile.adapters(in: directory) }) { addresses in
+        workers.run(on: directory) {
+            SettingsFile.adapters(in: directory)
+        } then: { addresses in
             for address in addresses {
                 let file = try? SettingsFile(directory: directory, adapter: address)
                 _ = NameLease(nil, on: address, bluez: bluez, file: file, workers: workers)

@@ -88,7 +88,7 @@ final class NameLease {
         guard !isBusy, let status = watch?.status else { return }
         guard claim != nil || takeClaim() else { return }
         if !isLoaded, let file {
-            return work({ () throws(NighError) in try file.read() }) { [self] in
+            return work(file.read) { [self] in
                 (original, saved, isLoaded) = ($0, $0, true)
             }
         }
@@ -193,7 +193,9 @@ final class NameLease {
     }
 
     private func save(_ settings: AdapterSettings?) {
-        work({ [file] () throws(NighError) in try file?.write(settings) }) { [self] _ in
+        work { [file] () throws(NighError) in
+            try file?.write(settings)
+        } then: { [self] _ in
             saved = settings
         }
     }
@@ -202,7 +204,9 @@ final class NameLease {
         _ job: @escaping () throws(NighError) -> Value, then: @escaping (Value) -> Void
     ) {
         isBusy = true
-        workers.run(on: address, { Result(catching: job) }) { [self] result in
+        workers.run(on: address) {
+            Result(catching: job)
+        } then: { [self] result in
             isBusy = false
             do throws(NighError) {
                 then(try result.get())

@@ -1,15 +1,6 @@
 import NighCore
 import NighSystem
 
-/// A signal from the bus itself or from a sender that is admitted.
-package struct BusSignal {
-    package let sender: String
-    package let path: String
-    package let interface: String
-    package let member: String
-    package let arguments: [BusValue]
-}
-
 /// A private connection to the system bus that never blocks, and returns when the bus does.
 ///
 /// stopped -> connecting -> connected, and from either of those to down, which tries again. Use it
@@ -252,17 +243,5 @@ package final class Bus {
         if !drainWaiters.isEmpty, outgoingBytes == 0 { drainWaiters.tellOnce(()) }
         guard !idleWaiters.isEmpty, outgoingBytes == 0 else { return }
         if calls.values.allSatisfy({ $0.completion == nil }) { idleWaiters.tellOnce(()) }
-    }
-}
-
-private final class PendingCall {
-    var completion: Bus.Completion?
-    var alarm: Alarm?
-
-    init(_ completion: Bus.Completion?) { self.completion = completion }
-
-    func finish(_ result: Result<[BusValue], BusError>) {
-        alarm.take()?.cancel()
-        completion.take()?(result)
     }
 }
