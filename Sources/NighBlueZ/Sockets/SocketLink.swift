@@ -11,8 +11,9 @@ import NighSystem
 /// what the socket cannot hold. So packets are read as they come, up to a limit.
 package final class SocketLink: Link {
     /// What the kernel has queued cannot be overtaken. It doubles this and counts its own overhead,
-    /// which leaves 10 to 30 kB of data.
-    private static let sendBufferSize: Int32 = 24 << 10
+    /// which leaves about 20 kB of data on L2CAP and 40 kB on RFCOMM. Half of it, which is when a
+    /// socket becomes writable, must hold a packet of 8 kB.
+    private static let sendBufferSize: Int32 = 48 << 10
     private static let receiveBufferSize: Int32 = 1 << 20
     private static let backlogLimit = 8 << 20
     private static let backlogItemCost = 64
@@ -23,7 +24,8 @@ package final class SocketLink: Link {
 
     package let medium: Medium
     package let remoteAddress: String
-    package let chunkSize = 4 << 10
+    /// About 60 ms of an EDR link. Each chunk ends in a part-filled radio packet.
+    package let chunkSize = 16 << 10
     package var onReady: ((Readiness) -> Void)?
 
     private let scheduler: Scheduler

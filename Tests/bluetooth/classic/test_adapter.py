@@ -106,6 +106,13 @@ def test_a_second_advertiser_on_an_adapter_is_told_and_gets_its_turn(rig):
 
 
 def restart(rig):
+    rig.daemon.stop()
+    yield
+    rig.daemon.start()
+
+
+def crash(rig):
+    """The new daemon cannot scan until the old one's inquiry has run out."""
     rig.daemon.kill()
     yield
     rig.daemon.start()
@@ -130,7 +137,7 @@ def power_cycle(rig):
 
 @pytest.mark.parametrize(
     "outage",
-    [restart, *(pytest.param(each, marks=pytest.mark.long) for each in (replug, power_cycle))],
+    [restart, replug, *(pytest.param(x, marks=pytest.mark.long) for x in (crash, power_cycle))],
 )
 def test_everything_returns_after_an_outage(rig, outage):
     rig.adapters[0].set("Alias", "desk")

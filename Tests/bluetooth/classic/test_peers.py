@@ -106,6 +106,14 @@ def test_a_silent_peer_is_lost_and_one_that_stays_is_not(rig):
     leaving, staying = Station(rig, 0).advertise(), Station(rig, 1).advertise()
     guest = Station(rig, 2).discover()
     peers = [guest.find(host.endpoint) for host in (leaving, staying)]
+    # A peer that stopped sooner could be lost through the check of its name.
+    wait_until(
+        lambda: (
+            not any(each["Connected"] for each in guest.adapter.devices().values())
+            and len(leaving.adapter.devices()) == 1
+        ),
+        "the names to be checked",
+    )
     leaving.manager.close()
     assert guest.expect(nigh.PeerLost, patience=LOST_WITHIN_S + PATIENCE_S).peer == peers[0]
     with pytest.raises(AssertionError, match=r"no .*PeerLost"):
@@ -119,7 +127,8 @@ def test_two_processes_on_one_machine(rig, spawn, unprivileged):
         words = sys.executable, "-m", "nigh", verb, *options, "--yes", "--json", *arguments
         return spawn(*unprivileged, *words, env={"XDG_STATE_HOME": "/dev/shm/classic"})
 
-    receiver = command("receive", 0)
+    receiver = command("receive", 0, "--dir", "/dev/shm")
+    receiver.expect_json(event="advertising")
     for text in ("first", "second"):
         command("send", 1, "--text", text).finish(timeout=2 * PATIENCE_S)
         receiver.expect_json(event="received", text=text)
