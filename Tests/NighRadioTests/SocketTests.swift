@@ -155,7 +155,7 @@ struct SocketTests {
                 received[side] += ends[side].read(atMost: random.number(in: 1...40000))
             }
             try exchange(client, server)
-            #expect(ends[side].socket.unreadCount < Receipts.window + 4000)
+            #expect(ends[side].socket.unreadCount < Receipts.window + 2 * 3007)
         }
         #expect(received == streams.reversed())
     }
@@ -195,6 +195,23 @@ struct SocketTests {
             for datagram in server.datagrams { try client.receive(Bytes(datagram)) }
             #expect(client.read() == frame)
         }
+    }
+
+    @Test(arguments: [(5, 2048...2048), (50, 9000...11000), (1000, 32512...32512)])
+    func framesTakeAFifthOfASecond(kilobytesASecond: Int, sizes: ClosedRange<Int>) throws {
+        let (client, server) = pair(.l2cap, size: 1000)
+        try exchange(client, server)
+        var now = Instant(nanoseconds: 0)
+        for _ in 0..<500 {
+            client.write(framed(Array(repeating: 1, count: client.chunkSize)))
+            let datagram = try #require(client.nextDatagram())
+            now = now + .milliseconds(datagram.count) / kilobytesASecond
+            try server.receive(Bytes(datagram))
+            _ = server.read()
+            for receipt in server.datagrams { try client.receive(Bytes(receipt)) }
+            client.socket.measureSpeed(now: now)
+        }
+        #expect(sizes.contains(client.chunkSize))
     }
 
     @Test func aPeerThatNeverAcknowledgesIsNotWaitedFor() throws {

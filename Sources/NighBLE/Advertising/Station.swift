@@ -1,5 +1,7 @@
 import NighBlueZ
 import NighCore
+import NighDBus
+import NighPeripheral
 import NighRadio
 
 /// The advertising side: first the ways in, then the advertisement that leads to them. All is set
@@ -17,6 +19,7 @@ final class Station {
     /// These two stay while there are links over GATT, and keep the station alive.
     private var lookout: Lookout?
     private var server: WeaveServer?
+    private var pairingHint: Registration?
     private var status: AdapterStatus?
     private var isServing = false
     private var doorway: Doorway?
@@ -33,6 +36,7 @@ final class Station {
         if lookout == nil {
             lookout = try radio.watch(for: .peripheral) { self.follow($0) }
             server = WeaveServer(radio) { self.handle($0) }
+            pairingHint = radio.bluez.explainPairingPrompts { [weak self] in self?.server?.adapter }
         } else {
             radio.scheduler.soon { if let status = self.status { self.follow(status) } }
         }
@@ -122,6 +126,7 @@ final class Station {
         guard !isAdvertising, server?.hasLinks == false else { return }
         server.take()?.close()
         lookout.take()?.cancel()
+        pairingHint.take()?.cancel()
         status = nil
         isServing = false
     }

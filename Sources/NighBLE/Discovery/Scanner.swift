@@ -1,6 +1,7 @@
 import NighBlueZ
 import NighCore
 import NighDBus
+import NighPeripheral
 import NighRadio
 
 /// The discovering side: it scans whenever there is an adapter, and does the tracker's reads.
@@ -12,6 +13,7 @@ final class Scanner {
     private var lookout: Lookout?
     private var adapter: Adapter?
     private var scan: Registration?
+    private var pairingHint: Registration?
     private var tracker: Tracker<DeviceAddress>?
     private var reads: [AdvertisementHeader: SlotRead] = [:]
     private lazy var alarm = Alarm(on: radio.scheduler) { [weak self] in
@@ -22,11 +24,13 @@ final class Scanner {
         self.radio = radio
         self.report = report
         lookout = try radio.watch(for: .central) { [weak self] in self?.follow($0) }
+        pairingHint = radio.bluez.explainPairingPrompts { [weak self] in self?.adapter }
     }
 
     func close() {
         report = nil
         lookout.take()?.cancel()
+        pairingHint.take()?.cancel()
         stopScan()
     }
 

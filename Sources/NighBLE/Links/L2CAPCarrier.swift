@@ -1,12 +1,14 @@
+import Glibc
 import NighBlueZ
 import NighCore
 import NighRadio
+import NighSystem
 
 /// An LE L2CAP channel. Its records pay no heed to the bounds of SDUs, so it is used as a stream.
 final class L2CAPCarrier: Carrier {
-    /// The kernel queues an SDU whole or not at all, and its send buffer is kept small.
-    private static let sduLimit = 4 << 10
-    private static let readSize = 32 << 10
+    /// Here it is the acknowledgements that keep the queue short.
+    private static let sendBufferSize: Int32 = 256 << 10
+    private static let readSize = 64 << 10
 
     var link: PacketLink?
 
@@ -26,8 +28,9 @@ final class L2CAPCarrier: Carrier {
         onOpen: @escaping (PacketLink, _ failure: String?) -> Void
     ) throws(NighError) -> (link: PacketLink, session: L2CAPSession) {
         let carrier = L2CAPCarrier(try socket.link(medium: .ble, loop: radio.bluez.loop))
+        try? socket.descriptor.set(SOL_SOCKET, SO_SNDBUF, to: sendBufferSize)
         let session = L2CAPSession(
-            role, service: radio.hash, sendMTU: min(socket.sendMTU, sduLimit))
+            role, service: radio.hash, sendMTU: socket.sendMTU)
         let link = PacketLink(
             session, over: carrier, medium: .ble, to: socket.peer.description, bluez: radio.bluez,
             onOpen: onOpen)

@@ -23,6 +23,8 @@ final class PacketLink: Link {
     private static let openingTime = Duration.seconds(10)
     /// For the last packets of a closed link.
     private static let closingTime = Duration.seconds(5)
+    /// A frame takes more than one read, and going round the loop for each is dear.
+    private static let reportsPerTurn = 4
 
     let medium: Medium
     let remoteAddress: String
@@ -42,7 +44,7 @@ final class PacketLink: Link {
     /// Keeps a closing context waiting for the last packets.
     private var closeDelay: Registration?
     private lazy var deadline = Alarm(on: bluez.loop.scheduler) { [weak self] in
-        self?.carrierEnded(.failed("it did not answer within \(Self.openingTime.spoken)"))
+        self?.expire()
     }
     /// An alarm rather than a task, so that a link that stays ready cannot starve the loop.
     private lazy var reminder = Alarm(on: bluez.loop.scheduler) { [weak self] in self?.advance() }
@@ -101,7 +103,7 @@ final class PacketLink: Link {
         guard carrier != nil else { return }
         closeDelay = bluez.delayClose()
         deadline.set(after: Self.closingTime)
-        if wasOpening { ending = .ended }
+        if wasOpening { ending = ending ?? .ended }
         settle()
     }
 
@@ -112,6 +114,7 @@ final class PacketLink: Link {
         guard ending == nil else { return }
         do {
             try session.receive(datagram)
+            session.socket.measureSpeed(now: bluez.loop.scheduler.now)
         } catch {
             ending = .failed("the peer sent a bad Bluetooth packet: \(error)")
         }
@@ -137,9 +140,15 @@ final class PacketLink: Link {
             guard case .failed(let cause) = ending else { return onOpen("it hung up") }
             return onOpen(cause)
         }
-        if !readiness.isEmpty { onReady?(readiness) }
+        for _ in 0..<Self.reportsPerTurn where !readiness.isEmpty { onReady?(readiness) }
         reminder.cancel()
         remindIfReady()
+    }
+
+    private func expire() {
+        guard isOpening, ending == nil else { return carrierEnded(.ended) }
+        ending = .failed("it did not answer within \(Self.openingTime.spoken)")
+        advance()
     }
 
     private var readiness: Readiness {

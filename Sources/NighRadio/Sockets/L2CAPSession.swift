@@ -4,8 +4,6 @@ import NighWire
 /// An L2CAP channel: a stream of records, each after its 32-bit length. They are commands until
 /// the server has said `ready`, and socket packets from then on.
 package final class L2CAPSession: SocketSession {
-    /// Google's 1,024 would spend a fifth of the link on framing and acknowledgements.
-    private static let chunk = 8 << 10
     /// The limit of Apple's reader.
     private static let recordLimit = 5 << 20
     private static let commandLengthLimit = 1024
@@ -58,7 +56,7 @@ package final class L2CAPSession: SocketSession {
     package var isOpen: Bool { state == .carrying && socket.isIntroduced }
     package var hasEnded: Bool { state == .ended || socket.hasEnded }
     package var isFlushed: Bool { unsent.isEmpty && (state != .carrying || socket.isFlushed) }
-    package var chunkSize: Int { Self.chunk }
+    package var chunkSize: Int { socket.pacedChunkSize }
 
     package func receive(_ datagram: Bytes) throws(WireError) {
         var reader = ByteReader(datagram)

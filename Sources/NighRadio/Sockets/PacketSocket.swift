@@ -96,6 +96,11 @@ package final class PacketSocket {
 
     // MARK: The carrier's side
 
+    var pacedChunkSize: Int { awaited.pace.chunkSize }
+
+    /// Call it after packets have come.
+    package func measureSpeed(now: Instant) { awaited.pace.measure(now: now) }
+
     func nextPacket() -> [UInt8]? {
         if let introduction = introduction.take() { return introduction }
         if let size = owed.next(read: readCount, unread: unreadCount) {

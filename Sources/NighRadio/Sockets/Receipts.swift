@@ -4,7 +4,7 @@
 /// Linux before 6.10 returns L2CAP credits even for data that it drops from a full socket. So
 /// this side acknowledges what has been read, and waits for a peer that acknowledges too.
 package enum Receipts {
-    /// How many unacknowledged bytes stop the sender.
+    /// How many unacknowledged bytes stop the sender, on a slow link.
     package static let window = 32 << 10
 
     package enum Policy {
@@ -20,18 +20,23 @@ package enum Receipts {
         /// Google's newer reader leaves the service hash and the frame's length out of the size.
         private static let uncounted = 7
 
+        var pace = Pace()
         private var bytes = 0
         private var peerAcknowledges = false
 
         /// A peer cannot acknowledge in the middle of a packet, and a message may take minutes.
         /// So it is sent as much again as has `arrived` of that, or it would hear nothing.
-        func allowsSending(arrived: Int) -> Bool { !peerAcknowledges || bytes < window + arrived }
+        func allowsSending(arrived: Int) -> Bool {
+            !peerAcknowledges || bytes < pace.window + arrived
+        }
 
         mutating func add(_ size: Int) { bytes += size }
 
         mutating func settle(_ size: Int32) {
             peerAcknowledges = true
-            bytes = max(bytes - max(Int(size), 0) - Self.uncounted, 0)
+            let settled = min(max(Int(size), 0) + Self.uncounted, bytes)
+            bytes -= settled
+            pace.add(settled)
         }
     }
 

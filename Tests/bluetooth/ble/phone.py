@@ -67,7 +67,7 @@ class Caller:
 class Advertiser:
     """Has two slots, of which the first is another service's, and Weave in a second instance."""
 
-    def __init__(self, rig, endpoint="PHON", info=b"phone", psm=0):
+    def __init__(self, rig, endpoint="PHON", info=b"phone", psm=0, more_services=()):
         self._rig, self._psm = rig, psm
         self.slots = [
             wire.advertisement("com.example.other", "OTHR", b"other"),
@@ -83,7 +83,7 @@ class Advertiser:
         to_server = Characteristic(wire.TO_SERVER, can.WRITE, may.WRITEABLE, taking)
         self._to_client = Characteristic(wire.TO_CLIENT, can.INDICATE, may.READABLE, b"")
         services = Service(wire.UUID, slots), Service(wire.UUID, [to_server, self._to_client])
-        self.stack = rig.bumble(services)
+        self.stack = rig.bumble([*services, *more_services])
         self.device = self.stack.device
 
     def broadcast(self, data=None, *, in_name=False, connectable=True, public=False):
@@ -115,6 +115,10 @@ class Advertiser:
     def listen_for_channels(self):
         def serve(channel):
             self.channels.append(Records(self._rig, channel))
+            # Bumble forgets to, and would refuse the next channel with the same number.
+            known = self.device.l2cap_channel_manager.le_coc_channels
+            handle, number = channel.connection.handle, channel.destination_cid
+            channel.on("close", lambda: known.get(handle, {}).pop(number, None))
 
         self._rig.call(self.device.create_l2cap_server, LeCreditBasedChannelSpec(self._psm), serve)
 

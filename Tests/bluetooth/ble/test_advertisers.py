@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from bumble.gatt import Service
 
 import nigh
 from support import wait_until
@@ -54,15 +55,16 @@ def test_a_peer_with_a_psm_is_dialled_over_l2cap(rig, guest, asked):
 
 
 @pytest.mark.long
-def test_a_dual_mode_peer_whose_psm_fails_is_reached_over_le_without_pairing(rig):
+def test_a_dual_mode_peer_whose_psm_fails_is_reached_over_le_without_pairing(rig, caplog):
     capture, agent, guest = rig.capture(), rig.agent(), Party(rig, 1).discover()
-    phone = Advertiser(rig, psm=PSM)
+    phone = Advertiser(rig, psm=PSM, more_services=[Service("180f", [])])
     phone.broadcast(public=True)
     guest.manager.request(guest.find("PHON"), "guest")
     exchange(guest, meet(guest, phone.accept_weave(), "server", GATT))
     assert capture.commands(guest.adapter, LE_CONNECT)
     assert capture.commands(guest.adapter, CLASSIC_CONNECT) == []
     assert capture.sent(guest.adapter, PAIRING_CHANNEL) == agent.prompts == []
+    assert "--noplugin=battery" in caplog.text
 
 
 @pytest.mark.long

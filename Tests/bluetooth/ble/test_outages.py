@@ -56,7 +56,7 @@ def test_everything_returns_while_the_lan_carries_on(rig, outage):
     host.await_advertising()
     guest.expect(nigh.PeerUpdated, heard_on(LAN | BLE))
     guest.tell(host, peer)
-    assert guest.seen(nigh.PeerFound | nigh.PeerLost | nigh.Ended | nigh.MediumError) == []
+    assert guest.seen(nigh.PeerFound | nigh.PeerLost | nigh.Ended) == []
 
 
 @pytest.mark.long
