@@ -8,6 +8,9 @@ import NighSystem
 final class L2CAPCarrier: Carrier {
     /// Here it is the acknowledgements that keep the queue short.
     private static let sendBufferSize: Int32 = 256 << 10
+    /// Linux grants credits for as little as 3% of its receive buffer, and none while an SDU has
+    /// used them up. So one that is as long as its MTU allows can stall the channel for good.
+    private static let sduLimit = 8 << 10
     private static let readSize = 64 << 10
 
     var link: PacketLink?
@@ -15,6 +18,8 @@ final class L2CAPCarrier: Carrier {
     private let channel: any Link
     private var unsent: ArraySlice<UInt8> = []
     private var isReceiving = true
+    /// Why a write failed. It is told after what has arrived.
+    private var failure: LinkResult?
 
     private init(_ channel: any Link) {
         self.channel = channel
@@ -30,7 +35,7 @@ final class L2CAPCarrier: Carrier {
         let carrier = L2CAPCarrier(try socket.link(medium: .ble, loop: radio.bluez.loop))
         try? socket.descriptor.set(SOL_SOCKET, SO_SNDBUF, to: sendBufferSize)
         let session = L2CAPSession(
-            role, service: radio.hash, sendMTU: socket.sendMTU)
+            role, service: radio.hash, sendMTU: min(socket.sendMTU, sduLimit))
         let link = PacketLink(
             session, over: carrier, medium: .ble, to: socket.peer.description, bluez: radio.bluez,
             onOpen: onOpen)
@@ -41,7 +46,7 @@ final class L2CAPCarrier: Carrier {
 
     func send(_ datagram: [UInt8]) -> Bool {
         guard isIdle else { return false }
-        unsent = datagram[...]
+        if failure == nil { unsent = datagram[...] }
         flush()
         return true
     }
@@ -56,7 +61,9 @@ final class L2CAPCarrier: Carrier {
 
     private func rewatch() {
         let reading: Readiness = isReceiving ? .read : []
-        channel.watch(isIdle ? reading : [reading, .write])
+        // A broken channel counts as writable, which brings `serve` back to it.
+        let mustTell = failure != nil && isReceiving
+        channel.watch(isIdle && !mustTell ? reading : [reading, .write])
     }
 
     private func flush() {
@@ -65,19 +72,18 @@ final class L2CAPCarrier: Carrier {
             switch unsent.withUnsafeBytes(channel.write) {
             case .moved(let count): unsent = unsent.dropFirst(count)
             case .wouldBlock: return
-            // Reading will tell, after what has arrived.
-            case .ended, .failed: unsent = []
+            case let ending: (unsent, failure) = ([], ending)
             }
         }
     }
 
     private func serve(_ ready: Readiness) {
         if ready.contains(.write) { flush() }
-        if ready.contains(.read) {
+        if ready.contains(.read) || failure != nil && isReceiving {
             let buffer = Buffer(capacity: Self.readSize)
             switch channel.read(into: buffer.memory) {
             case .moved(let count): link?.receive(Bytes(buffer, 0..<count))
-            case .wouldBlock: break
+            case .wouldBlock: if let failure { link?.carrierEnded(failure) }
             case let ending: link?.carrierEnded(ending)
             }
         }

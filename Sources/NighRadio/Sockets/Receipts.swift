@@ -1,7 +1,7 @@
 /// Flow control by packet acknowledgements.
 ///
 /// Neither carrier has any that reaches the reader: BlueZ confirms an indication by itself, and
-/// Linux before 6.10 returns L2CAP credits even for data that it drops from a full socket. So
+/// an older Linux returns L2CAP credits even for data that it drops from a full socket. So
 /// this side acknowledges what has been read, and waits for a peer that acknowledges too.
 package enum Receipts {
     /// How many unacknowledged bytes stop the sender, on a slow link.

@@ -32,7 +32,7 @@ class Party:
                 if is_alike and where(event):
                     self.unclaimed.remove(event)
                     return event
-        raise AssertionError(f"no {kind} with {fields} in {self.unclaimed}")
+        raise AssertionError(f"no {kind} with {fields!r:.200} in {self.unclaimed!r:.4000}")
 
     def seen(self, kind):
         """The unclaimed events of a kind, up to now."""
