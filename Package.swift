@@ -22,6 +22,7 @@ let package = Package(
         .target(name: "NighWire", dependencies: ["NighCore"]),
         .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
         .target(name: "NighProtocol", dependencies: ["NighWire", "NighCrypto"]),
+        .target(name: "NighSession", dependencies: ["NighProtocol"]),
         .target(name: "NighMDNS", dependencies: ["NighWire"]),
         .target(name: "NighGATT", dependencies: ["NighWire"]),
         .target(name: "NighRadio", dependencies: ["NighWire", "NighCrypto"]),
@@ -36,7 +37,7 @@ let package = Package(
         .target(name: "NighClassic", dependencies: ["NighRadio", "NighBlueZ", "NighStorage"]),
         .target(
             name: "Nigh",
-            dependencies: ["NighProtocol", "NighStorage", "NighLAN", "NighBLE", "NighClassic"]),
+            dependencies: ["NighSession", "NighStorage", "NighLAN", "NighBLE", "NighClassic"]),
         .target(name: "NighABI", dependencies: ["Nigh", "CNigh"]),
 
         .executableTarget(
@@ -47,6 +48,7 @@ let package = Package(
         .target(name: "TestSupport", dependencies: ["NighCore"], path: "Tests/TestSupport"),
         .testTarget(name: "NighCoreTests", dependencies: ["NighCore", "TestSupport"]),
         .testTarget(name: "NighProtocolTests", dependencies: ["NighProtocol", "TestSupport"]),
+        .testTarget(name: "NighSessionTests", dependencies: ["NighSession", "TestSupport"]),
         .testTarget(name: "NighTests", dependencies: ["Nigh"]),
         .executableTarget(
             name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),

@@ -6,6 +6,8 @@ package struct NearbyNaming: Sendable {
     private static let version: UInt8 = 1
     private static let hashLength = 3
     private static let infoKey = "n"
+    /// A session's longer info goes on under these, which Google's engine ignores.
+    private static let furtherKeys = ["n1", "n2", "n3", "n4", "n5"]
     private static let addressKey = "IPv4"
 
     package let type: DomainName
@@ -39,7 +41,11 @@ package struct NearbyNaming: Sendable {
     }
 
     package static func text(info: [UInt8], address: IPAddress?) -> [[UInt8]] {
-        var strings = ["\(infoKey)=\(Base64URL.encode(info))"]
+        let step = Advertisement.infoLimit
+        var strings = zip(
+            [infoKey] + furtherKeys, stride(from: 0, to: max(info.count, 1), by: step)
+        )
+        .map { "\($0)=\(Base64URL.encode(Array(info[$1...].prefix(step))))" }
         if let address {
             strings.append("\(addressKey)=" + address.bytes.map { "\($0)" }.joined(separator: "."))
         }
@@ -48,8 +54,14 @@ package struct NearbyNaming: Sendable {
 
     /// Empty if it is missing or does not decode, and nil if too long, as in Google's engine.
     package static func info(in text: [[UInt8]]) -> [UInt8]? {
-        let info = value(of: infoKey, in: text).flatMap(Base64URL.decode) ?? []
-        return info.count <= Advertisement.infoLimit ? info : nil
+        var info: [UInt8] = []
+        for key in [infoKey] + furtherKeys {
+            let part = value(of: key, in: text).flatMap(Base64URL.decode) ?? []
+            guard part.count <= Advertisement.infoLimit else { return nil }
+            info += part
+            if part.count < Advertisement.infoLimit { break }
+        }
+        return info
     }
 
     package static func address(in text: [[UInt8]]) -> IPAddress? {

@@ -152,6 +152,7 @@ extension Connection {
     }
 
     private func close(_ transfers: Transfers, _ farewell: Farewell) {
+        if case .established = state, let peer { environment.onClosing?(peer.id, farewell.cause) }
         if case .established = state, let link = incoming?.link {
             let isBrisk = features == nil && link.medium == .lan
             stepDeadline =

@@ -46,6 +46,9 @@ extension Connection {
     {
         switch (frame.packetType, frame.header, frame.chunk, frame.control) {
         case (.data, let header?, let chunk?, _):
+            guard !isOnProbation || (header.type == .bytes && chunk.isLast) else {
+                throw ProtocolError("the peer sent data before it had joined")
+            }
             transfers.inbox.receive(chunk, of: header)
         case (.control, let header?, _, let control?):
             // The frame does not say which direction it is about.

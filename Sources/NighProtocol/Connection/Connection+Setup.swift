@@ -218,7 +218,7 @@ extension Connection {
                     try decision.keys.cipher(for: role, features: [], pool: environment.pool)
                 }
             channel.secure(with: cipher, toleratingClear: features == nil)
-            channel.frameLimit = Limits.frame
+            if !isOnProbation { channel.frameLimit = Limits.frame }
             state = .established(Transfers(peer: peer, connection: self))
             environment.log(
                 .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")

@@ -70,6 +70,8 @@ final class Connection {
     /// When the current step of the handshake, or the farewell, is given up.
     var stepDeadline: Instant?
     var peerDisconnectsSafely = false
+    /// Accepted without a question, so it may send only small, whole messages.
+    var isOnProbation: Bool
     /// Nil with a peer that speaks only Google's protocol.
     var features: Features?
 
@@ -92,6 +94,7 @@ final class Connection {
         self.role = role
         self.environment = environment
         self.owner = owner
+        isOnProbation = environment.settings.carriesSessions
         attemptDeadline = environment.now + environment.settings.decisionTimeout
         alarm = Alarm(on: environment.scheduler) { self.ring() }
         setNeedsService()

@@ -10,6 +10,9 @@ package struct NodeSettings: Sendable {
     package var offersExtensions = true
     /// Those that nobody asked for, and that a machine may well lack.
     package var optionalMediums: Set<Medium> = []
+    /// A session decides for itself who a peer is and which link it keeps. Every connection then
+    /// has an id of its own, whatever its endpoint, and starts on probation.
+    package var carriesSessions = false
 
     package init() {}
 }
@@ -29,6 +32,8 @@ package final class Environment {
     let log: Log
     var makeSecrets: () throws(CryptoError) -> HandshakeSecrets = HandshakeSecrets.fresh
     var lastID: UInt64
+    /// Hears that a connection is over, which its event says only once its payloads have settled.
+    package var onClosing: ((PeerID, Disconnection) -> Void)?
 
     var now: Instant { scheduler.now }
 
@@ -48,7 +53,7 @@ package final class Environment {
         lastID = randomness.number(in: 1 << 32...1 << 52)
     }
 
-    func nextID() -> UInt64 {
+    package func nextID() -> UInt64 {
         lastID += 1
         return lastID
     }

@@ -98,7 +98,7 @@ extension Node {
         environment.now + (timeout ?? environment.settings.decisionTimeout)
     }
 
-    private func dial(
+    func dial(
         _ route: any Route, to peer: Peer, endpoint: EndpointID?, info: [UInt8], timeout: Duration?
     ) throws(NighError) {
         if let obstacle = obstacle(toNew: .client, counting: \.isAnnounced) { throw obstacle }
@@ -157,7 +157,8 @@ extension Node: ConnectionOwner {
         }
         guard isAdvertising else { return refusal("this side has stopped advertising") }
         guard request.endpoint != endpoint else { return refusal("it has this side's endpoint ID") }
-        let rival = connection(to: request.endpoint)
+        let allowsTwins = environment.settings.carriesSessions
+        let rival = allowsTwins ? nil : connection(to: request.endpoint)
         if let rival, !rival.yields(toNonce: request.nonce) {
             return refusal("a connection with \(request.endpoint) is already under way")
         }
@@ -165,8 +166,8 @@ extension Node: ConnectionOwner {
             return refusal(obstacle.message)
         }
 
-        let peer = Peer(
-            id: id(for: request.endpoint), endpoint: request.endpoint, info: request.info)
+        let id = allowsTwins ? PeerID(rawValue: environment.nextID()) : id(for: request.endpoint)
+        let peer = Peer(id: id, endpoint: request.endpoint, info: request.info)
         if let rival {
             // The incoming link takes over the application's request, so it sees one attempt.
             incoming.adoptRequest(deadline: rival.attemptDeadline)

@@ -23,8 +23,10 @@ package final class Node {
     /// Peers refused a payload because the application had too many results waiting.
     var awaitingReady: Set<PeerID> = []
 
-    private(set) var endpoint: EndpointID
+    package private(set) var endpoint: EndpointID
     private var advertisedInfo: [UInt8]?
+    /// What follows the info on a LAN, where there is room for more.
+    var furtherInfo: [UInt8] = []
     private var isDiscovering = false
     private var workingMediums: Set<Medium> = []
     private var lastActive: Instant
@@ -141,9 +143,11 @@ package final class Node {
             ?? PeerID(rawValue: environment.nextID())
     }
 
-    private func advertise(_ info: [UInt8]) throws(NighError) {
-        let advertisement = Advertisement(endpoint: endpoint, info: info)
-        try startMediums { driver throws(NighError) in try driver.startAdvertising(advertisement) }
+    func advertise(_ info: [UInt8]) throws(NighError) {
+        try startMediums { driver throws(NighError) in
+            let info = driver.medium == .lan ? info + furtherInfo : info
+            try driver.startAdvertising(Advertisement(endpoint: endpoint, info: info))
+        }
         advertisedInfo = info
     }
 

@@ -119,6 +119,14 @@ final class Inbox {
         return true
     }
 
+    /// Keeps the first chunk of an unanswered offer from its destination, and returns it.
+    func takeFirstChunk(of id: PayloadID) -> Bytes? {
+        guard let payload = payloads[id], !payload.held.isEmpty else { return nil }
+        let body = payload.held.removeFirst()
+        charge(-body.footprint - Self.chunkOverhead, to: payload)
+        return body
+    }
+
     /// Returns whether the payload is here.
     func cancel(_ id: PayloadID) -> Bool {
         guard let payload = payloads[id] else { return false }
