@@ -55,8 +55,11 @@ struct NamingTests {
         for strings in [text(), text(""), text("n"), text("n=!")] {
             #expect(NearbyNaming.info(in: strings) == [])
         }
-        let tooLong = NearbyNaming.text(info: [UInt8](repeating: 1, count: 132), address: nil)
-        #expect(NearbyNaming.info(in: tooLong) == nil)
+        #expect(NearbyNaming.info(in: text("n=" + String(repeating: "AQEB", count: 44))) == nil)
+        let long = (0..<665).map { UInt8($0 % 251) }
+        let further = NearbyNaming.text(info: long, address: nil)
+        #expect(further.map(\.count) == [177, 178, 178, 178, 178, 17])
+        #expect(NearbyNaming.info(in: further) == long)
         #expect(NearbyNaming.address(in: text("ipv4=192.0.2.7")) == ipv4(192, 0, 2, 7))
         for bad in ["IPv4=192.0.2", "IPv4=192.0.2.256", "IPv4=192.0.2.7.x", "IPv4"] {
             #expect(NearbyNaming.address(in: text(bad)) == nil)

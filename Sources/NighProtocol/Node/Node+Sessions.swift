@@ -48,11 +48,8 @@ extension Node {
 
     /// Replaces the dialler's choice, for this end.
     package func setKeepAlive(_ policy: KeepAlivePolicy, of id: PeerID) {
-        guard let connection = connections[id], let old = connection.request else { return }
-        connection.request = ConnectionRequest(
-            endpoint: old.endpoint, info: old.info, nonce: old.nonce, keepAlive: policy,
-            allowsLAN: old.allowsLAN)
-        connection.setNeedsService()
+        connections[id]?.keepAlive = policy
+        connections[id]?.setNeedsService()
     }
 
     /// After a no, a ready event follows.
