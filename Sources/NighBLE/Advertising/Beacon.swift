@@ -56,9 +56,14 @@ final class Beacon {
         guard hasBeenOnAir, let goodbye = publication?.goodbye else { return }
         let scheduler = adapter.bluez.loop.scheduler
         let delay = adapter.bluez.delayClose()
+        // The bus connection is closed when nobody watches an adapter.
+        let presence = adapter.bluez.watch(.any, for: .peripheral) { _ in }
         var advertiser: LEAdvertiser?
         let release = Alarm(on: scheduler) { delay.cancel() }
-        let end = Alarm(on: scheduler) { advertiser.take()?.close() }
+        let end = Alarm(on: scheduler) {
+            advertiser.take()?.close()
+            presence.cancel()
+        }
         func schedule(for airTime: Duration, delaying closeTime: Duration) {
             release.set(after: closeTime)
             end.set(after: airTime)

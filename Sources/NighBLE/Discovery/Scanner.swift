@@ -12,7 +12,7 @@ final class Scanner {
     private var report: ((RadioEvent) -> Void)?
     private var lookout: Lookout?
     private var adapter: Adapter?
-    private var scan: Registration?
+    private var scan: [Registration] = []
     private var pairingHint: Registration?
     private var tracker: Tracker<DeviceAddress>?
     private var reads: [AdvertisementHeader: SlotRead] = [:]
@@ -50,25 +50,53 @@ final class Scanner {
     }
 
     private func startScan() {
-        scan = adapter?.scan(.lowEnergy) { [weak self] in
-            self?.hear($0)
+        guard let adapter else { return }
+        let sightings = adapter.scan(.lowEnergy) { [weak self] in
+            self?.hearName(of: $0)
         } onFailure: { [weak self] in
             self?.report?(.failed($0))
         }
+        // bluetoothd keeps a device's service data while anything else is heard from its address,
+        // so only a signal of the data itself shows that the advertiser is still there.
+        let changes = radio.bluez.observe { [weak self] change in
+            guard change.kind != .removed, change.properties["ServiceData"] != nil,
+                change.path.hasPrefix(adapter.path + "/"),
+                let device = adapter.bluez.device(at: change.path),
+                let data = device.serviceData[Self.dataKey]
+            else { return }
+            self?.hear(data, from: device)
+        }
+        scan = [sightings, changes]
+        radio.scheduler.soon { [weak self] in self?.catchUp(on: adapter) }
     }
 
     private func stopScan() {
-        scan.take()?.cancel()
+        for registration in scan { registration.cancel() }
+        scan = []
         alarm.cancel()
         for read in reads.values { read.cancel() }
         reads = [:]
         tracker = nil
     }
 
-    private func hear(_ device: Device) {
-        // Apple's devices cannot send service data, and put the header in their name.
-        guard let data = device.serviceData[Self.dataKey] ?? device.name.map({ Array($0.utf8) })
-        else { return }
+    /// A scan that was running already repeats itself only every 10 s. What it has heard may be
+    /// stale, so only headers count: their slots are read.
+    private func catchUp(on adapter: Adapter) {
+        for device in adapter.devices where device.rssi != nil {
+            guard let data = device.serviceData[Self.dataKey],
+                (try? AdvertisementHeader(decoding: data)) != nil
+            else { continue }
+            hear(data, from: device)
+        }
+    }
+
+    /// Apple's devices cannot send service data, and put the header in their name.
+    private func hearName(of device: Device) {
+        guard let name = device.name, device.serviceData[Self.dataKey] == nil else { return }
+        hear(Array(name.utf8), from: device)
+    }
+
+    private func hear(_ data: [UInt8], from device: Device) {
         track { $0.hear(data, from: device.id, signal: device.rssi, now: $1) }
     }
 

@@ -18,6 +18,17 @@ def is_linked(adapter):
     return any(device["Connected"] for device in adapter.devices().values())
 
 
+def start_peripheral(rig, adapter):
+    peripheral = rig.enter_context(nigh.PeripheralManager(adapter.name))
+    events = peripheral.events(30)
+    next(each for each in events if getattr(each, "state", 0) == nigh.PeripheralState.POWERED_ON)
+    value = nigh.GATTCharacteristic(0xAC01, nigh.CharacteristicProperties.READ, b"beside")
+    peripheral.add_service(nigh.GATTService(0xAC00, [value]))
+    peripheral.start_advertising(nigh.AdvertisementData("beside", [0xAC00]))
+    assert next(each for each in events if isinstance(each, nigh.AdvertisingStarted)).ok
+    return peripheral
+
+
 def test_only_a_discoverer_scans_and_nobody_pairs_or_leaves_le(rig):
     capture, agent = rig.capture(), rig.agent()
     # Its advertisements then carry flags, which show that it is dual-mode.
@@ -126,14 +137,7 @@ def test_services_and_processes_share_an_adapter(rig, spawn, medium):
 
 @pytest.mark.long
 def test_a_peripheral_manager_works_beside_it(rig, host, guest):
-    peripheral = rig.enter_context(nigh.PeripheralManager("hci0"))
-    events = peripheral.events(30)
-    next(each for each in events if getattr(each, "state", 0) == nigh.PeripheralState.POWERED_ON)
-    value = nigh.GATTCharacteristic(0xAC01, nigh.CharacteristicProperties.READ, b"beside")
-    peripheral.add_service(nigh.GATTService(0xAC00, [value]))
-    peripheral.start_advertising(nigh.AdvertisementData("beside", [0xAC00]))
-    assert next(each for each in events if isinstance(each, nigh.AdvertisingStarted)).ok
-
+    peripheral = start_peripheral(rig, host.adapter)
     peer = guest.connect(host)[0].peer
     central = rig.bumble()
     central.listen(lambda reports: any((0x09, b"beside") in each.fields for each in reports))
@@ -170,9 +174,11 @@ def test_a_peer_that_stops_is_lost_once_and_may_return(host, guest):
 
 
 @pytest.mark.long
-def test_a_killed_peer_is_lost_and_a_living_one_is_not(spawn, host, guest):
+def test_a_killed_peer_is_lost_and_a_living_one_is_not(rig, spawn, host, guest):
     living = guest.find(host.endpoint)
-    options = "--service", SERVICE, "--medium", "ble", "--adapter", "hci0", "--json"
+    # The killed peer's adapter goes on being heard.
+    start_peripheral(rig, rig.adapters[2])
+    options = "--service", SERVICE, "--medium", "ble", "--adapter", "hci2", "--json"
     child = spawn(*NIGH, "receive", *options)
     killed = guest.find(child.expect_json(event="advertising")["endpoint"])
     child.signal(signal.SIGKILL)
