@@ -94,6 +94,7 @@ def test_the_manual_and_the_completions_have_every_option(usr):
 
 def test_bash_completes_verbs_and_paths(usr):
     assert completions(usr, "") == parsers()[1].keys()
+    assert completions(usr, "s") == {"send", "scan"}
     assert completions(usr, "send", "--yes", "bin/n") == {"bin/nigh"}
     assert completions(usr, "receive", "--dir", "sh") == {"share"}
     assert completions(usr, "scan", "--medium", "b") == {"ble", "ble-gatt"}
