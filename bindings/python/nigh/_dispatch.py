@@ -37,6 +37,8 @@ STALL_SECONDS = 10.0
 # Meanwhile no event can announce room in a send queue, so waiting calls try this often.
 _RETRY_SECONDS = 0.02
 _LONGEST_SLEEP = 3600.0
+# By default, each poll allocates room for a thousand.
+_EVENTS_PER_POLL = 16
 
 
 class Layer(Protocol):
@@ -100,14 +102,11 @@ class Dispatcher:
             raise ClosedError("this object is closed: make a new one")
 
     def deliver(self, event: Event) -> None:
-        """The handler of every object in the context."""
-
-        def enter() -> None:
+        """The handler of every object in the context. No interrupt lands on its thread."""
+        with self.lock.plain:
             if self._layer:
                 self._layer.observe(event)
             self._backlog.append(event)
-
-        self.lock.run(enter)
 
     def watch(self, fd: int) -> None:
         """Has waiting calls try again, once, when `fd` is readable."""
@@ -136,7 +135,7 @@ class Dispatcher:
             return True
 
         self.check_process()
-        return self.lock.run(move)
+        return self.lock.run(move) if self._backlog or self.closed else None
 
     def put_back(self, hand: list[Event]) -> None:
         if hand:
@@ -150,7 +149,7 @@ class Dispatcher:
         expired: Callable[[], Exception] = TimedOutError,
     ) -> T:
         """Calls `attempt` whenever something has happened, until it returns a value."""
-        deadline = _Deadline(timeout, expired)
+        deadline = _NEVER if timeout is None else _Deadline(timeout, expired)
         if (value := attempt()) is not None:
             return value
         bell: queue.SimpleQueue[None] = queue.SimpleQueue()
@@ -162,8 +161,10 @@ class Dispatcher:
         try:
             self.lock.run(lambda: self._hang(ring))
             while (value := attempt()) is None:
-                with contextlib.suppress(queue.Empty):
-                    bell.get(timeout=deadline.remaining())
+                try:
+                    bell.get(timeout=None if timeout is None else deadline.remaining())
+                except queue.Empty:
+                    continue
         finally:
             self._bells.discard(ring)
         return value
@@ -223,8 +224,10 @@ class Dispatcher:
 
     def _ring(self) -> None:
         for bell in self._bells.copy():
-            with contextlib.suppress(RuntimeError):  # The task's loop was closed under it.
+            try:
                 bell()
+            except RuntimeError:  # The task's loop was closed under it.
+                continue
 
     def _run(self) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
@@ -241,7 +244,9 @@ class Dispatcher:
 
     def _turn(self) -> None:
         self._context.follow_log_level()
-        for fd, _ in self._poll.poll(self.lock.run(self._pace)):
+        with self.lock.plain:
+            patience = self._pace()
+        for fd, _ in self._poll.poll(patience, _EVENTS_PER_POLL):
             if fd == self._context.fd:
                 self._context.dispatch()
             elif fd == self._nudges.fileno():
@@ -290,6 +295,9 @@ class _Deadline:
         return min(left, _LONGEST_SLEEP)
 
 
+_NEVER = _Deadline(None, TimedOutError)
+
+
 class Events:
     """Events in order, for ``for`` and ``async for``. It ends when its source is closed.
 
@@ -310,11 +318,12 @@ class Events:
 
     def __next__(self) -> Event:
         hand: list[Event] = []
+        source = self._dispatcher
         try:
-            if self._dispatcher.wait(lambda: self._dispatcher.take(hand), self._timeout, _silence):
+            if source.wait(functools.partial(source.take, hand), self._timeout, _silence):
                 return hand[0]
         except BaseException:
-            self._dispatcher.put_back(hand)
+            source.put_back(hand)
             raise
         raise StopIteration
 

@@ -171,8 +171,9 @@ class Context:
 
     def follow_log_level(self) -> None:
         """Has the library log just what `logging` would show."""
-        shown = (ours for ours, theirs in _LOG_LEVELS.items() if log.isEnabledFor(theirs))
-        level = next(shown, LogLevel.ERROR)
+        for level, theirs in _LOG_LEVELS.items():  # noqa: B007
+            if log.isEnabledFor(theirs):
+                break
         if level != self._log_level:
             _call("nigh_set_log_handler", self._handle, level, _log_handler, None, None)
             self._log_level = level

@@ -44,7 +44,9 @@ class Peripheral(Child):
         deliver: Callable[[Event], None],
     ) -> None:
         def trampoline(borrowed: Any, _user: object) -> None:
-            if event := lock.run(lambda: self._copy(borrowed[0])):
+            with lock.plain:
+                event = self._copy(borrowed[0])
+            if event:
                 deliver(event)
 
         self.ids: dict[Attribute, int] = {}
@@ -138,8 +140,8 @@ class Peripheral(Child):
 
     def _copy(self, event: Any) -> Event | None:
         """Gives None for a kind that is newer than this code, or a service that is long gone."""
-        if event.central:
-            return self._copy_about(_copy_central(event.central[0]), event)
+        if central := event.central:
+            return self._copy_about(_copy_central(central[0]), event)
         match event.type:
             case EventType.READY_TO_UPDATE:
                 return events.ReadyToUpdate()
@@ -176,7 +178,7 @@ class Peripheral(Child):
                         characteristic,
                         self._objects.get(body.descriptor),
                         body.offset,
-                        body.value[: body.value_len],
+                        b"" if is_read else body.value[: body.value_len],
                         bool(body.needs_response),
                     )
             case EventType.SUBSCRIBED | EventType.UNSUBSCRIBED:
