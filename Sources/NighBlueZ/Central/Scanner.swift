@@ -29,7 +29,11 @@ final class Scanner {
         let sightings: Registration
     }
 
-    private static let retryTime = Duration.seconds(1)
+    /// A busy controller is common and passes: the scan of a daemon that was killed runs on for up
+    /// to 10 s. This many failures in a row are retried quickly, and only the last is told.
+    private static let quietFailures = 12
+    private static let quickRetry = Duration.seconds(1)
+    private static let slowRetry = Duration.seconds(10)
     /// Properties that only a report from the air sets.
     private static let signsOfLife = ["RSSI", "ServiceData", "ManufacturerData", "Name", "UUIDs"]
 
@@ -134,12 +138,11 @@ final class Scanner {
         }
     }
 
-    /// A busy controller is common and passes, so only a third failure in a row is told.
     private func fail(_ error: BusError) {
         adapter.bluez.log(.debug, "scan on \(adapter.name): \(error)")
         failures += 1
-        retry.set(after: Self.retryTime * min(failures, 10))
-        guard failures == 3 else { return }
+        retry.set(after: failures < Self.quietFailures ? Self.quickRetry : Self.slowRetry)
+        guard failures == Self.quietFailures else { return }
         let failure = error.explaining("cannot scan on \(adapter.name)")
         for key in Array(users.keys) { users[key]?.onFailure(failure) }
     }

@@ -28,9 +28,10 @@ package enum ChannelKind {
 
 /// A connected L2CAP or RFCOMM socket, which does not block.
 package struct BluetoothSocket {
-    /// The largest packet that nigh takes on an L2CAP channel. Older kernels grant the peer
-    /// credit for just one, so it also sets how much can be in flight.
-    static let offeredMTU: UInt16 = 32 << 10
+    /// The largest packet that nigh takes on an L2CAP channel. Newer kernels grant credit for a
+    /// small part of the receive buffer, and no more until a packet is whole: a longer one would
+    /// stall the channel for good.
+    static let offeredMTU: UInt16 = 8 << 10
 
     package let descriptor: Descriptor
     package let peer: DeviceAddress

@@ -7,7 +7,7 @@ import NighSystem
 /// An RFCOMM stream, or an L2CAP channel's packets joined into one. The loop keeps it alive until
 /// it is closed.
 ///
-/// Before Linux 6.10 an LE channel grants its peer credit whether or not anyone reads, and drops
+/// On older kernels an LE channel grants its peer credit whether or not anyone reads, and drops
 /// what the socket cannot hold. So packets are read as they come, up to a limit.
 package final class SocketLink: Link {
     /// What the kernel has queued cannot be overtaken. It doubles this and counts its own overhead,
