@@ -19,6 +19,8 @@ package final class Host {
     let randomness: Randomness
     let log: Log
     let datagrams: (any DatagramPort)?
+    /// The one whose error a start throws.
+    private(set) var firstMedium = Medium.lan
     var groups: [Group] = []
     /// By the node's id for the connection.
     var links: [PeerID: PeerLink] = [:]
@@ -66,6 +68,7 @@ package final class Host {
     package func makeNode(drivers: [any MediumDriver], environment: Environment) -> Node {
         let node = Node(service: service, drivers: drivers, environment: environment)
         (carrier, self.environment) = (node, environment)
+        firstMedium = drivers.first?.medium ?? .lan
         environment.onClosing = { [weak self] in self?.enqueue(.closing($0, $1)) }
         return node
     }

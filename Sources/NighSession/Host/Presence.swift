@@ -36,7 +36,7 @@ final class Presence {
         do {
             try host.node?.advertise(long: Announcement.hidden(using: host.randomness))
         } catch {
-            failed(on: .lan, error)
+            failed(on: host.firstMedium, error)
         }
     }
 

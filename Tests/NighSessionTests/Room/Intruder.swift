@@ -26,7 +26,8 @@ final class Intruder {
     let application = Application()
     var seat: Seat
 
-    private unowned let room: Room
+    /// Its links must close while the network is still there.
+    private let room: Room
     private let service: Service
     private var lines: [PeerID: Line] = [:]
 
