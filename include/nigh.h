@@ -161,7 +161,10 @@ enum {
     NIGH_REASON_TIMED_OUT = 6,      /**< The peer fell silent, or nobody answered in time. */
     NIGH_REASON_PROTOCOL_ERROR = 7, /**< The peer sent something invalid or tampered with. */
     NIGH_REASON_UNREACHABLE = 8,    /**< No address of the peer took the call. */
-    NIGH_REASON_REFUSED = 9         /**< The peer hung up on the request: it may be busy. */
+    NIGH_REASON_REFUSED = 9,        /**< The peer hung up on the request: it may be busy. */
+    NIGH_REASON_DROPPED = 10,       /**< A member dropped the peer from the session. */
+    NIGH_REASON_EXPELLED = 11,      /**< A member dropped this side from the session. */
+    NIGH_REASON_FULL = 12           /**< The session has no room. */
 };
 
 /** How much to log. Each level includes those with lower numbers. */
@@ -235,7 +238,7 @@ typedef struct nigh_request_event {
 
 /** Only comparing one of these values on both devices rules out a man in the middle. */
 typedef struct nigh_verify_event {
-    nigh_question_id question; /**< For nigh_manager_accept() or nigh_manager_reject(). */
+    nigh_question_id question; /**< Accept or reject it. */
     const char *code;          /**< The four digits that Android shows. */
     const char *token;         /**< The five characters that Apple's SDK shows. */
     const char *fingerprint;   /**< 128 bits of the raw token, as groups of hex digits. */
@@ -243,6 +246,7 @@ typedef struct nigh_verify_event {
     size_t raw_token_len;      /**< Its length: 32. */
     uint8_t incoming;          /**< 1 if the peer dialled this side. */
     uint8_t suspect;           /**< 1 if someone may be fishing for a code: show `fingerprint`. */
+    uint32_t companions;       /**< In a session, how many others would join with the peer. */
 } nigh_verify_event;
 
 /** From now on, payloads can go both ways. */
@@ -405,8 +409,9 @@ nigh_status nigh_set_log_handler(nigh_context *context, nigh_log_level level, ni
 /** ## Options */
 
 /**
- * Settings for a manager or a peripheral, which copies them. A peripheral uses the
- * adapter, the state directory, the power alert and the restore identifier.
+ * Settings for a manager, a session or a peripheral, which copies them. A session
+ * ignores the keep-alive and the extensions. A peripheral uses the adapter, the
+ * state directory, the power alert and the restore identifier.
  */
 typedef struct nigh_options nigh_options;
 
@@ -483,6 +488,31 @@ nigh_status nigh_options_set_show_power_alert(nigh_options *options, int enabled
  * 64 bytes, for the next run. It needs a state directory. The default is NULL.
  */
 nigh_status nigh_options_set_restore_identifier(nigh_options *options, const char *identifier);
+
+/**
+ * A session reports a peer as not connected once it has been silent for this long:
+ * 1,000 to 600,000. Each side has its own. The default is 20 s.
+ */
+nigh_status nigh_options_set_peer_timeout(nigh_options *options, uint32_t timeout_ms);
+
+/**
+ * How long a session redials a member whose link was lost: up to a day, or with 0
+ * not at all. The member may still call back later. The default is 120 s.
+ */
+nigh_status nigh_options_set_reconnect_timeout(nigh_options *options, uint32_t timeout_ms);
+
+/**
+ * Unless `enabled` is 0, a session gets NIGH_EVENT_SESSION_ADMISSION for each peer
+ * that another member vouches for. The default is 0: they join unasked.
+ */
+nigh_status nigh_options_set_vets_members(nigh_options *options, int enabled);
+
+/**
+ * Gives a session the identity that follows from these 32 random bytes, so that it
+ * is the same peer after a restart. Keep them private, and on one device. With
+ * NULL and 0, the default, each session has a fresh identity.
+ */
+nigh_status nigh_options_set_identity_secret(nigh_options *options, const void *secret, size_t len);
 
 /** ## Connections */
 
@@ -702,6 +732,367 @@ nigh_status nigh_manager_receive_into_fd(nigh_manager *manager, nigh_payload_id 
  * Errors: NIGH_ERR_UNKNOWN_ID if the payload has ended.
  */
 nigh_status nigh_manager_cancel(nigh_manager *manager, nigh_payload_id payload, nigh_peer_id peer);
+
+/** ## Session events */
+
+/** The limits of a session. All but the first are in bytes. */
+enum {
+    NIGH_LIMIT_SESSION_PEERS = 64,        /**< The members of a session, this side included. */
+    NIGH_LIMIT_DISPLAY_NAME = 63,         /**< A display name. */
+    NIGH_LIMIT_DISCOVERY_INFO = 600,      /**< Keys and values, and 2 for each pair. */
+    NIGH_LIMIT_INVITATION_CONTEXT = 4096, /**< The context of an invitation. */
+    NIGH_LIMIT_SESSION_MESSAGE = 1047551, /**< A message. */
+    NIGH_LIMIT_DATAGRAM = 1200,           /**< An unreliable message that can go by UDP. */
+    NIGH_LIMIT_STREAM_NAME = 255          /**< The name of a stream. */
+};
+
+/** A device, as a session knows it. Two with one name are still two. You may copy it. */
+typedef struct nigh_session_peer {
+    uint32_t size;          /**< The size of this struct; then, the bytes filled in. */
+    nigh_peer_id id;        /**< The same while it stays found, invited or a member. */
+    char display_name[192]; /**< Its own claim, with U+FFFD for what is not printable. */
+    char identity[136];     /**< Its public key in hex. Empty until proved or vouched for. */
+} nigh_session_peer;
+
+/** One entry of discovery info, in printable text. This struct never grows. */
+typedef struct nigh_info_pair {
+    const char *key;   /**< Not empty, and unlike the other keys. */
+    const char *value; /**< It may be empty. */
+} nigh_info_pair;
+
+/** Where a peer stands with a session. */
+typedef uint32_t nigh_peer_state;
+enum {
+    NIGH_PEER_STATE_NOT_CONNECTED = 0, /**< A stranger, or a member that left or was lost. */
+    NIGH_PEER_STATE_CONNECTING = 1,    /**< Invited, vouched for, or being verified. */
+    NIGH_PEER_STATE_CONNECTED = 2      /**< Data can go both ways. */
+};
+
+/** How a session's message travels. Both ways are encrypted. */
+typedef uint32_t nigh_send_mode;
+enum {
+    NIGH_SEND_RELIABLE = 0,  /**< Once and in order, while the peer stays connected. */
+    NIGH_SEND_UNRELIABLE = 1 /**< At most once and in any order: by UDP where that passes. */
+};
+
+/** The type of a session's event. Ignore values that you do not know. */
+typedef uint32_t nigh_session_event_type;
+enum {
+    NIGH_EVENT_SESSION_ADVERTISING = 201,      /**< This side is visible: `as.advertising`. */
+    NIGH_EVENT_SESSION_CANNOT_ADVERTISE = 202, /**< On one medium: `as.medium_error`. */
+    NIGH_EVENT_SESSION_CANNOT_BROWSE = 203,    /**< On one medium: `as.medium_error`. */
+    NIGH_EVENT_SESSION_PEER_FOUND = 204,       /**< A peer is visible: `as.found`. */
+    NIGH_EVENT_SESSION_PEER_LOST = 205,        /**< It no longer is. A member stays one. */
+    NIGH_EVENT_SESSION_INVITATION = 206,       /**< A peer invites: answer `as.invitation`. */
+    NIGH_EVENT_SESSION_INVITATION_ENDED = 207, /**< It went unanswered: `as.invitation_ended`. */
+    NIGH_EVENT_SESSION_VERIFY = 208,           /**< Compare the code, then answer `as.verify`. */
+    NIGH_EVENT_SESSION_ADMISSION = 209,        /**< May the peer join? Answer `as.admission`. */
+    NIGH_EVENT_SESSION_PEER_STATE = 210,       /**< A peer's state changed: `as.state`. */
+    NIGH_EVENT_SESSION_MEDIUM_CHANGED = 211,   /**< A link moved: `as.medium_changed`. */
+    NIGH_EVENT_SESSION_MESSAGE = 212,          /**< A whole message: `as.message`. */
+    NIGH_EVENT_SESSION_OFFER = 213,            /**< A resource or stream begins: `as.offer`. */
+    NIGH_EVENT_SESSION_PROGRESS = 214,         /**< It moved on: `as.progress`. */
+    NIGH_EVENT_SESSION_SENT = 215,             /**< Its final result, per peer: `as.result`. */
+    NIGH_EVENT_SESSION_RECEIVED = 216,         /**< The final result of an offer: `as.result`. */
+    NIGH_EVENT_SESSION_READY = 217,            /**< A peer whose queue was full has room again. */
+    NIGH_EVENT_SESSION_LEFT = 218              /**< nigh_session_leave() is complete. */
+};
+
+/** One comes for each medium. */
+typedef struct nigh_session_advertising_event {
+    nigh_medium medium; /**< Where this side is visible. */
+    uint16_t port;      /**< The TCP and UDP port on the LAN. Otherwise 0. */
+} nigh_session_advertising_event;
+
+/** Anyone nearby can forge all of this. A peer that changes its info is lost, then found. */
+typedef struct nigh_found_event {
+    const nigh_info_pair *discovery_info; /**< In the order of the keys. */
+    size_t discovery_info_count;          /**< The number of pairs. */
+    nigh_medium mediums;                  /**< The set on which it was first heard. */
+    uint8_t discovery_info_complete;      /**< 0 if Bluetooth had no room for some pairs. */
+} nigh_found_event;
+
+/** Accepting leads to NIGH_EVENT_SESSION_VERIFY. */
+typedef struct nigh_invitation_event {
+    nigh_question_id question; /**< For nigh_session_accept() or nigh_session_reject(). */
+    const uint8_t *context;    /**< What the inviter gave. Never NULL. */
+    size_t context_len;        /**< Its length. It may be 0. */
+} nigh_invitation_event;
+
+/** The invitation was withdrawn, timed out, or is no longer needed. */
+typedef struct nigh_invitation_ended_event {
+    nigh_question_id question; /**< The question, which is now void. */
+    nigh_reason reason;        /**< Why, or 0 if the peer is joining all the same. */
+    const char *message;       /**< Why, for a person. Empty if `reason` is 0. */
+} nigh_invitation_ended_event;
+
+/** It comes only after nigh_options_set_vets_members(). Rejecting drops the peer. */
+typedef struct nigh_admission_event {
+    nigh_question_id question;        /**< For nigh_session_accept() or nigh_session_reject(). */
+    const nigh_session_peer *sponsor; /**< The member that vouches for the peer. */
+} nigh_admission_event;
+
+/**
+ * A peer is always connecting before it is connected, and any later state voids its
+ * questions. A member whose link is lost is not connected until a redial works.
+ */
+typedef struct nigh_peer_state_event {
+    nigh_peer_state state; /**< Its state from now on. */
+    nigh_reason reason;    /**< Why it is not connected. Otherwise 0. */
+    const char *message;   /**< The same for a person. Otherwise empty. */
+} nigh_peer_state_event;
+
+/** A peer's reliable messages arrive in the order sent. */
+typedef struct nigh_session_message_event {
+    const uint8_t *data; /**< The content. Never NULL. */
+    size_t len;          /**< Its length. It may be 0. */
+    nigh_send_mode mode; /**< How it was sent. */
+} nigh_session_message_event;
+
+/** A session's event. nigh allocates it, and each member of `as` may grow at its end. */
+typedef struct nigh_session_event {
+    nigh_session_event_type type;  /**< Selects the member of `as`. */
+    uint32_t size;                 /**< Bytes filled in. Check it before reading a newer field. */
+    const nigh_session_peer *peer; /**< NULL for advertising, a medium's error, and leaving. */
+    union nigh_session_event_body {
+        nigh_session_advertising_event advertising;
+        nigh_medium_error_event medium_error;
+        nigh_found_event found;
+        nigh_invitation_event invitation;
+        nigh_invitation_ended_event invitation_ended;
+        nigh_verify_event verify;
+        nigh_admission_event admission;
+        nigh_peer_state_event state;
+        nigh_medium_changed_event medium_changed;
+        nigh_session_message_event message;
+        nigh_offer_event offer;
+        nigh_progress_event progress;
+        nigh_result_event result;
+    } as;
+} nigh_session_event;
+
+/** Receives a session's events. It must return: no longjmp() and no C++ exception. */
+typedef void (*nigh_session_event_fn)(const nigh_session_event *event, void *user);
+
+/** ## Session */
+
+/**
+ * The local peer and its group, in which everyone is connected to everyone. It has
+ * the model of Apple's MultipeerConnectivity, but cannot talk to that framework.
+ */
+typedef struct nigh_session nigh_session;
+
+/**
+ * Checks a service type: 1 to 15 lower-case ASCII letters, digits and hyphens, with
+ * a letter among them, and no hyphen first, last or beside another.
+ * nigh_last_error() names the broken rule.
+ */
+nigh_status nigh_session_validate_service_type(const char *service_type);
+
+/**
+ * Creates a session and stores it in `*session`, or NULL on failure. Nothing is sent
+ * until it advertises, browses or invites. `display_name` defaults to the host
+ * name, and `options` may be NULL.
+ *
+ * Errors: NIGH_ERR_TOO_LARGE past NIGH_LIMIT_DISPLAY_NAME, NIGH_ERR_UNAVAILABLE if
+ * none of the chosen mediums exists.
+ */
+nigh_status nigh_session_new(nigh_context *context, const char *service_type,
+                             const char *display_name, const nigh_options *options,
+                             nigh_session **session);
+
+/**
+ * Creates a further group for the local peer of `other`, with a handler of its own.
+ * The two share their identity, port, options and peer ids. One of them at a time
+ * advertises and browses; either can invite a found peer or accept an invitation.
+ */
+nigh_status nigh_session_new_alongside(nigh_session *other, nigh_session **session);
+
+/** Leaves the group, and stops advertising and browsing. Otherwise as nigh_manager_free(). */
+void nigh_session_free(nigh_session *session);
+
+/** As nigh_manager_set_handler(). Without one, every question and offer is refused. */
+nigh_status nigh_session_set_handler(nigh_session *session, nigh_session_event_fn handler,
+                                     void *user, nigh_release_fn release);
+
+/** Describes this side in `*peer`, whose `size` you have set. */
+nigh_status nigh_session_local_peer(nigh_session *session, nigh_session_peer *peer);
+
+/**
+ * Makes this side visible and takes invitations, or replaces the discovery info.
+ * Anyone nearby can read that. `discovery_info` may be NULL if `count` is 0.
+ *
+ * Events: NIGH_EVENT_SESSION_ADVERTISING or NIGH_EVENT_SESSION_CANNOT_ADVERTISE for
+ * each medium, then NIGH_EVENT_SESSION_INVITATION for each inviter.
+ *
+ * Errors: NIGH_ERR_TOO_LARGE past NIGH_LIMIT_DISCOVERY_INFO,
+ * NIGH_ERR_ADDRESS_IN_USE, NIGH_ERR_UNAVAILABLE.
+ */
+nigh_status nigh_session_start_advertising(nigh_session *session,
+                                           const nigh_info_pair *discovery_info, size_t count);
+
+/** Hides this side, if it was visible, and takes no more invitations. Members stay. */
+nigh_status nigh_session_stop_advertising(nigh_session *session);
+
+/**
+ * Looks for visible peers of the service type, members included.
+ *
+ * Events: NIGH_EVENT_SESSION_PEER_FOUND, NIGH_EVENT_SESSION_PEER_LOST,
+ * NIGH_EVENT_SESSION_CANNOT_BROWSE.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE if already browsing, NIGH_ERR_UNAVAILABLE.
+ */
+nigh_status nigh_session_start_browsing(nigh_session *session);
+
+/** Stops looking, if it was. The peers found so far can still be invited. */
+nigh_status nigh_session_stop_browsing(nigh_session *session);
+
+/**
+ * Invites a found peer. `context` reaches it encrypted, but before any code was
+ * compared. It has `timeout_ms` to accept, or with 0, 30 s; the codes then get the
+ * decision timeout. Inviting a peer that is connecting or connected does nothing,
+ * and two peers that invite each other get one link.
+ *
+ * Events: NIGH_EVENT_SESSION_PEER_STATE at once, NIGH_EVENT_SESSION_VERIFY if the
+ * peer accepts, and NIGH_EVENT_SESSION_PEER_STATE with the outcome.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the peer is lost, NIGH_ERR_TOO_LARGE past
+ * NIGH_LIMIT_INVITATION_CONTEXT, NIGH_ERR_EXHAUSTED if the session is full.
+ */
+nigh_status nigh_session_invite(nigh_session *session, nigh_peer_id peer, const void *context,
+                                size_t context_len, uint32_t timeout_ms);
+
+/**
+ * As nigh_session_invite(), for networks that block discovery. `address` and `peer`
+ * are as in nigh_manager_request_address().
+ */
+nigh_status nigh_session_invite_address(nigh_session *session, const char *address,
+                                        const void *context, size_t context_len,
+                                        uint32_t timeout_ms, nigh_peer_id *peer);
+
+/**
+ * Withdraws this side's invitation to `peer`, or its acceptance of the peer's.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if none is under way.
+ */
+nigh_status nigh_session_cancel_invitation(nigh_session *session, nigh_peer_id peer);
+
+/**
+ * Answers yes to an invitation, a code or an admission. An invitation is accepted
+ * into `session`, even if it came to one alongside. Accepting a code that nobody
+ * compared is insecure, and lets the peer in for every member.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the question was answered or is void.
+ */
+nigh_status nigh_session_accept(nigh_session *session, nigh_question_id question);
+
+/** Answers no. Otherwise as nigh_session_accept(). */
+nigh_status nigh_session_reject(nigh_session *session, nigh_question_id question);
+
+/**
+ * Removes a peer from the whole group. It can return only by a new invitation.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED if it is no member.
+ */
+nigh_status nigh_session_drop(nigh_session *session, nigh_peer_id peer);
+
+/**
+ * Leaves the group, which carries on. Queued messages still go out; unfinished
+ * resources and streams fail. The session can then join another.
+ *
+ * Events: NIGH_EVENT_SESSION_PEER_STATE for each peer, then
+ * NIGH_EVENT_SESSION_LEFT. Wait for that before exiting.
+ */
+nigh_status nigh_session_leave(nigh_session *session);
+
+/**
+ * Stores the number of connected peers in `*count`, and the first `capacity` of them
+ * in `peers`, which may be NULL if `capacity` is 0. `peer_size` is
+ * `sizeof(nigh_session_peer)`. The list may be ahead of the events.
+ */
+nigh_status nigh_session_connected_peers(nigh_session *session, nigh_session_peer *peers,
+                                         size_t peer_size, size_t capacity, size_t *count);
+
+/** Stores the state of `peer` in `*state`. An unknown peer is not connected. */
+nigh_status nigh_session_state(nigh_session *session, nigh_peer_id peer, nigh_peer_state *state);
+
+/** As nigh_manager_medium(). */
+nigh_status nigh_session_medium(nigh_session *session, nigh_peer_id peer, nigh_medium *medium);
+
+/**
+ * Stores 1 in `*datagrams` if unreliable messages reach `peer` by UDP just now, and 0
+ * if they take the link.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED.
+ */
+nigh_status nigh_session_uses_datagrams(nigh_session *session, nigh_peer_id peer, int *datagrams);
+
+/** ## Session data */
+
+/**
+ * Sends a message to `peer_count` peers or, with NULL and 0, to all that are
+ * connected, even if that is nobody. No event follows. Either all of the peers take
+ * a reliable message or none does, so trying again repeats nothing. An unreliable
+ * one that finds no room is dropped.
+ *
+ * Errors: NIGH_ERR_FULL (NIGH_EVENT_SESSION_READY or that peer's new state follows),
+ * NIGH_ERR_NOT_CONNECTED, NIGH_ERR_TOO_LARGE past NIGH_LIMIT_SESSION_MESSAGE.
+ */
+nigh_status nigh_session_send(nigh_session *session, const nigh_peer_id *peers, size_t peer_count,
+                              const void *data, size_t len, nigh_send_mode mode);
+
+/**
+ * Sends a regular file to `peer_count` peers or, with NULL and 0, to all. `name`
+ * defaults to the path's last component. Stores its id in `*payload`, unless that is
+ * NULL. Leave the file in place until its result.
+ *
+ * Events: NIGH_EVENT_SESSION_PROGRESS, then one NIGH_EVENT_SESSION_SENT for each peer.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED, also if there is nobody; NIGH_ERR_FULL;
+ * NIGH_ERR_IO if the file cannot be read.
+ */
+nigh_status nigh_session_send_resource(nigh_session *session, const nigh_peer_id *peers,
+                                       size_t peer_count, const char *path, const char *name,
+                                       nigh_payload_id *payload);
+
+/** As nigh_session_send_resource(), for all of an open regular file. `name` must be given. */
+nigh_status nigh_session_send_resource_fd(nigh_session *session, const nigh_peer_id *peers,
+                                          size_t peer_count, int fd, const char *name,
+                                          nigh_payload_id *payload);
+
+/**
+ * Sends all that can be read from `fd`, as a stream called `name`. Peers get the
+ * offer at once. Otherwise as nigh_session_send_resource().
+ *
+ * Errors: NIGH_ERR_TOO_LARGE past NIGH_LIMIT_STREAM_NAME.
+ */
+nigh_status nigh_session_send_stream(nigh_session *session, const nigh_peer_id *peers,
+                                     size_t peer_count, int fd, const char *name,
+                                     nigh_payload_id *payload);
+
+/**
+ * As nigh_session_send_stream(), but stores a new descriptor in `*fd`. It is yours:
+ * write the stream to it, and close it to end the stream.
+ */
+nigh_status nigh_session_start_stream(nigh_session *session, const nigh_peer_id *peers,
+                                      size_t peer_count, const char *name, int *fd,
+                                      nigh_payload_id *payload);
+
+/** As nigh_manager_receive_into_directory(), for a session's offer. */
+nigh_status nigh_session_receive_into_directory(nigh_session *session, nigh_payload_id payload,
+                                                const char *directory, const char *name);
+
+/** As nigh_manager_receive_into_fd(), for a session's offer. */
+nigh_status nigh_session_receive_into_fd(nigh_session *session, nigh_payload_id payload, int fd);
+
+/**
+ * As nigh_session_receive_into_fd(), but stores a new descriptor in `*fd`. It is
+ * yours to read and close.
+ */
+nigh_status nigh_session_open_stream(nigh_session *session, nigh_payload_id payload, int *fd);
+
+/** As nigh_manager_cancel(), for a session's resource or stream. */
+nigh_status nigh_session_cancel(nigh_session *session, nigh_payload_id payload, nigh_peer_id peer);
 
 /** ## GATT services */
 

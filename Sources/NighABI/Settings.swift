@@ -3,8 +3,18 @@ import Nigh
 /// What a `nigh_options` holds: the options of every kind of manager.
 struct Settings {
     var connections = Options()
+    private var sessionAlone = SessionOptions()
     var showPowerAlert = false
     var restoreIdentifier: String?
+
+    var session: SessionOptions {
+        get {
+            var options = sessionAlone
+            options.connection = connections
+            return options
+        }
+        set { sessionAlone = newValue }
+    }
 
     var peripheral: PeripheralOptions {
         var options = PeripheralOptions()
@@ -27,6 +37,7 @@ struct Settings {
     /// The setters may come in any order, so a state directory that is still missing is no fault.
     func validate() throws(NighError) {
         try connections.validate()
+        try session.validate()
         var peripheral = peripheral
         peripheral.stateDirectory = peripheral.stateDirectory ?? "."
         try peripheral.validate()

@@ -40,5 +40,23 @@ func sizedResult<Struct>(_ pointer: UnsafeMutablePointer<Struct>?, _ name: Strin
     return pointer
 }
 
+/// Stores the number of `structs` in `count`, and as many as fit in the caller's array, whose
+/// elements may be those of a newer header.
+func store<Struct: BitwiseCopyable>(
+    _ structs: [Struct], in list: UnsafeMutablePointer<Struct>?, stride: Int, _ strideName: String,
+    capacity: Int, count: UnsafeMutablePointer<Int>?
+) throws(NighError) {
+    let count = try required(count, "the pointer to the count")
+    if capacity != 0 {
+        _ = try required(list, "the list")
+        try checkSize(stride, of: Struct.self, strideName)
+    }
+    for (index, value) in structs.enumerated() where index < UInt(bitPattern: capacity) {
+        UnsafeMutableRawPointer(list)?.storeBytes(
+            of: value, toByteOffset: index * stride, as: Struct.self)
+    }
+    count.pointee = structs.count
+}
+
 /// What goes in the `size` of a struct that nigh fills in.
 func size<Struct>(of _: Struct.Type) -> UInt32 { UInt32(MemoryLayout<Struct>.size) }

@@ -7,13 +7,13 @@ import sys
 import pytest
 
 import nigh
-from nigh import _abi, _peripheral_abi
+from nigh import _abi, _peripheral_abi, _session_abi
 from support import LIBRARY, ROOT, run
 
 HEADER = re.sub(r"/\*.*?\*/", "", (ROOT / "include/nigh.h").read_text(), flags=re.DOTALL)
 STRUCTS = [
     each
-    for module in (_abi, _peripheral_abi)
+    for module in (_abi, _peripheral_abi, _session_abi)
     for each in (*vars(module).values(), *module.EVENT_BODIES.values())
     if isinstance(each, type) and issubclass(each, ctypes.Structure)
 ]
@@ -26,6 +26,9 @@ ENUMS = {
     "REASON": nigh.Reason,
     "LOG": _abi.LogLevel,
     "EVENT": [*_abi.EventType, *_peripheral_abi.EventType],
+    "EVENT_SESSION": _session_abi.EventType,
+    "PEER_STATE": nigh.PeerState,
+    "SEND": nigh.SendMode,
     "PROPERTY": nigh.CharacteristicProperties,
     "PERMISSION": nigh.AttributePermissions,
     "ADVERTISEMENT_FIELD": nigh.AdvertisementField,

@@ -62,18 +62,11 @@ public func nigh_peripheral_subscribed_centrals(
     _ count: UnsafeMutablePointer<Int>?
 ) -> nigh_status {
     withPeripheral(peripheral) { peripheral throws(NighError) in
-        let count = try required(count, "the pointer to the count")
-        if capacity != 0 {
-            _ = try required(centrals, "centrals")
-            try checkSize(centralSize, of: nigh_central.self, "central_size")
-        }
         let subscribers = peripheral.subscribedCentrals(
             of: try peripheral.characteristic(AttributeID(rawValue: characteristic)))
-        for (index, central) in subscribers.enumerated() where index < UInt(bitPattern: capacity) {
-            UnsafeMutableRawPointer(centrals)?.storeBytes(
-                of: nigh_central(central), toByteOffset: index * centralSize, as: nigh_central.self)
-        }
-        count.pointee = subscribers.count
+        try store(
+            subscribers.map { nigh_central($0) }, in: centrals, stride: centralSize, "central_size",
+            capacity: capacity, count: count)
     }
 }
 

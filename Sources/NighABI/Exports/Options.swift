@@ -119,3 +119,35 @@ public func nigh_options_set_restore_identifier(
         settings.restoreIdentifier = try optionalText(identifier, "the restore identifier")
     }
 }
+
+@_cdecl("nigh_options_set_peer_timeout") @implementation
+public func nigh_options_set_peer_timeout(_ options: OpaquePointer?, _ milliseconds: UInt32)
+    -> nigh_status
+{
+    changeSettings(options) { $0.session.peerTimeout = .milliseconds(milliseconds) }
+}
+
+@_cdecl("nigh_options_set_reconnect_timeout") @implementation
+public func nigh_options_set_reconnect_timeout(_ options: OpaquePointer?, _ milliseconds: UInt32)
+    -> nigh_status
+{
+    changeSettings(options) { $0.session.reconnectTimeout = .milliseconds(milliseconds) }
+}
+
+@_cdecl("nigh_options_set_vets_members") @implementation
+public func nigh_options_set_vets_members(_ options: OpaquePointer?, _ enabled: Int32)
+    -> nigh_status
+{
+    changeSettings(options) { $0.session.vetsMembers = enabled != 0 }
+}
+
+@_cdecl("nigh_options_set_identity_secret") @implementation
+public func nigh_options_set_identity_secret(
+    _ options: OpaquePointer?, _ secret: UnsafeRawPointer?, _ length: Int
+) -> nigh_status {
+    changeSettings(options) { settings throws(NighError) in
+        let isFresh = secret == nil && length == 0
+        settings.session.identitySecret =
+            isFresh ? nil : try bytes(secret, count: length, atMost: 32, "the identity secret")
+    }
+}

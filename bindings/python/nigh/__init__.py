@@ -1,9 +1,10 @@
 """Nearby, device-to-device communication, in Google's Nearby Connections protocol.
 
-Start with `ConnectionManager`, or with `PeripheralManager` for a Bluetooth LE GATT server.
-Each has a twin for asyncio, whose name begins with `Async`.
+Start with `ConnectionManager` for pairs, `Session` for a group, or `PeripheralManager` for a
+Bluetooth LE GATT server. Each has a twin for asyncio, whose name begins with `Async`.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 from ._connections import AsyncConnectionManager, ConnectionManager
@@ -65,6 +66,7 @@ from ._model import (
     PayloadKind,
     Peer,
     Reason,
+    SendMode,
     Status,
     Strategy,
 )
@@ -114,16 +116,44 @@ if TYPE_CHECKING:
         PeripheralState,
         UpdateResult,
     )
+    from ._session import AsyncSession, Session
+    from ._session_events import (
+        Admission,
+        CannotAdvertise,
+        CannotBrowse,
+        Invitation,
+        InvitationEnded,
+        NearbyPeerFound,
+        PeerStateChanged,
+        SessionLeft,
+        SessionPeerEvent,
+    )
+    from ._session_model import (
+        LIMIT_DATAGRAM,
+        LIMIT_DISCOVERY_INFO,
+        LIMIT_DISPLAY_NAME,
+        LIMIT_INVITATION_CONTEXT,
+        LIMIT_SESSION_MESSAGE,
+        LIMIT_SESSION_PEERS,
+        LIMIT_STREAM_NAME,
+        PeerState,
+        SessionPeer,
+    )
 else:
-    # The peripheral's classes would make every import take a third longer.
-    def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from . import _advertisement, _gatt, _peripheral, _peripheral_events, _peripheral_model
+    # These layers load when first named, to keep the import quick.
+    _LATER = (
+        ("_session", "_session_events", "_session_model"),
+        ("_advertisement", "_gatt", "_peripheral", "_peripheral_events", "_peripheral_model"),
+    )
 
-        for module in (_advertisement, _gatt, _peripheral, _peripheral_events, _peripheral_model):
-            globals().update({key: value for key, value in vars(module).items() if key in __all__})
-        return globals()[name]
+    def __getattr__(name):
+        for layer in _LATER if name in __all__ else ():
+            for module in layer:
+                values = vars(importlib.import_module(f".{module}", __name__))
+                globals().update({key: value for key, value in values.items() if key in __all__})
+            if name in globals():
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
         return sorted({*globals(), *__all__})
@@ -132,12 +162,20 @@ else:
 __all__ = [
     "LIMIT_ADVERTISED_INFO",
     "LIMIT_ATTRIBUTE_VALUE",
+    "LIMIT_DATAGRAM",
+    "LIMIT_DISCOVERY_INFO",
+    "LIMIT_DISPLAY_NAME",
+    "LIMIT_INVITATION_CONTEXT",
     "LIMIT_MESSAGE",
     "LIMIT_REQUEST_INFO",
+    "LIMIT_SESSION_MESSAGE",
+    "LIMIT_SESSION_PEERS",
+    "LIMIT_STREAM_NAME",
     "ATTError",
     "ATTRequest",
     "AddressInUseError",
     "Adjustment",
+    "Admission",
     "AdvertisementChange",
     "AdvertisementData",
     "AdvertisementField",
@@ -146,9 +184,12 @@ __all__ = [
     "AsyncConnectionManager",
     "AsyncPeripheralManager",
     "AsyncReader",
+    "AsyncSession",
     "AttributePermissions",
     "BluetoothUUID",
     "CanceledError",
+    "CannotAdvertise",
+    "CannotBrowse",
     "Central",
     "CentralEvent",
     "ChannelOpened",
@@ -171,11 +212,14 @@ __all__ = [
     "GATTService",
     "InvalidArgumentError",
     "InvalidStateError",
+    "Invitation",
+    "InvitationEnded",
     "LibraryError",
     "Medium",
     "MediumChanged",
     "MediumError",
     "Message",
+    "NearbyPeerFound",
     "NighError",
     "NoSpaceError",
     "NotConnectedError",
@@ -186,6 +230,8 @@ __all__ = [
     "PeerFailedError",
     "PeerFound",
     "PeerLost",
+    "PeerState",
+    "PeerStateChanged",
     "PeerUpdated",
     "PeripheralAuthorization",
     "PeripheralError",
@@ -207,8 +253,13 @@ __all__ = [
     "Request",
     "Restored",
     "Result",
+    "SendMode",
     "Sent",
     "ServiceAdded",
+    "Session",
+    "SessionLeft",
+    "SessionPeer",
+    "SessionPeerEvent",
     "Status",
     "Strategy",
     "StrategyError",

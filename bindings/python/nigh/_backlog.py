@@ -1,7 +1,7 @@
 """The events that the library has handed over and the program has not read yet."""
 
 import itertools
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -36,6 +36,9 @@ class Entry:
     """Under what a later event can find this one, to update or undo it."""
     replaces: bool = False
     """Whether it takes the place of one that waits under the same topic."""
+    undoes: tuple[_Topic, ...] = ()
+    """Past the limit, if the first of these still waits, they and this leave no event."""
+    lane: int = 0
 
 
 def connection_entry(event: Event) -> Entry:
@@ -51,6 +54,11 @@ def connection_entry(event: Event) -> Entry:
             return Entry(event, size, None, (PeerUpdated, event.peer.id, 0), True)
         case PeerFound() | Request():
             return Entry(event, size, None, (type(event), event.peer.id, 0))
+        case PeerLost(peer=peer):
+            undone = (PeerFound, peer.id, 0), (PeerUpdated, peer.id, 0)
+            return Entry(event, size, None, None, undoes=undone)
+        case ConnectionFailed(peer=peer):
+            return Entry(event, size, None, None, undoes=((Request, peer.id, 0),))
     return Entry(event, size, None, None)
 
 
@@ -59,11 +67,14 @@ class Backlog:
 
     Progress and updates are merged. Past the limit, a stranger that comes and goes
     unseen leaves no event, since nothing else could bound those.
+
+    Objects that share a context have a lane each, and one limit between them.
     """
 
     def __init__(self, entry: Callable[[Event], Entry] = connection_entry) -> None:
         self._entry = entry
-        self._entries: OrderedDict[int, Entry] = OrderedDict()
+        self._entries: dict[int, Entry] = {}
+        self._lanes: defaultdict[int, OrderedDict[int, None]] = defaultdict(OrderedDict)
         self._keys = itertools.count()
         self._topics: dict[_Topic | None, int] = {}
         self._size_from_senders = 0
@@ -73,39 +84,43 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
+    def has(self, lane: int) -> bool:
+        return bool(self._lanes.get(lane))
+
     @property
     def flooded(self) -> bool:
         return self._size_from_senders >= LIMIT_BYTES
 
-    def append(self, event: Event) -> None:
-        if self.size >= LIMIT_BYTES and isinstance(event, PeerLost | ConnectionFailed):
-            coming = PeerFound if isinstance(event, PeerLost) else Request
-            if (key := self._topics.get((coming, event.peer.id, 0))) is not None:
-                self._remove(key, [])
-                if coming is PeerFound and (PeerUpdated, event.peer.id, 0) in self._topics:
-                    self._remove(self._topics[PeerUpdated, event.peer.id, 0], [])
-                return
+    def append(self, event: Event, lane: int = 0) -> None:
+        entry = self._entry(event)
+        entry.lane = lane
+        if self.size >= LIMIT_BYTES and entry.undoes and entry.undoes[0] in self._topics:
+            for topic in self._topics.keys() & entry.undoes:
+                self._remove(self._topics[topic], [])
+            return
         if isinstance(event, PeerLost):  # A later update must not move ahead of this.
             self._topics.pop((PeerUpdated, event.peer.id, 0), None)
-        entry = self._entry(event)
         if entry.replaces and entry.topic in self._topics:
             self._entries[self._topics[entry.topic]] = entry
         else:
             self._add(entry)
 
-    def take(self, hand: list[Event]) -> None:
+    def take(self, hand: list[Event], lane: int = 0) -> None:
         """Moves the oldest event into `hand`."""
-        self._remove(next(iter(self._entries)), hand)
+        self._remove(next(iter(self._lanes[lane])), hand)
         self.taken += 1
 
-    def put_back(self, event: Event) -> None:
+    def put_back(self, event: Event, lane: int = 0) -> None:
         entry = self._entry(event)
-        entry.topic = None
-        self._entries.move_to_end(self._add(entry), last=False)
+        entry.topic, entry.lane = None, lane
+        self._lanes[lane].move_to_end(self._add(entry), last=False)
 
-    def clear(self) -> None:
-        while self:
-            self.take([])
+    def clear(self, lane: int | None = None) -> None:
+        """Empties one lane, or all."""
+        for each in list(self._lanes) if lane is None else [lane]:
+            while self.has(each):
+                self.take([], each)
+            self._lanes.pop(each, None)
 
     def write_off_heaviest(self) -> Peer:
         """Stops counting the events of the peer that has most, and returns it. They stay."""
@@ -123,6 +138,7 @@ class Backlog:
     def _add(self, entry: Entry) -> int:
         key = next(self._keys)
         self._entries[key] = entry
+        self._lanes[entry.lane][key] = None
         self.size += entry.size
         self._size_from_senders += entry.size if entry.sender else 0
         if entry.topic:
@@ -134,6 +150,7 @@ class Backlog:
         entry = self._entries[key]
         hand += (entry.event,)
         del self._entries[key]
+        del self._lanes[entry.lane][key]
         self.size -= entry.size
         self._size_from_senders -= entry.size if entry.sender else 0
         if entry.topic in self._topics and self._topics[entry.topic] == key:

@@ -4,18 +4,14 @@ import io
 from typing import TYPE_CHECKING
 
 from ._arguments import Data, Descriptor, PathName
-from ._errors import QueueFullError
 from ._events import Offer
-from ._manager import BaseManager, Peers
+from ._manager import BaseManager
+from ._peer_source import Peers, no_room
 from ._reader import CHUNK_BYTES, AsyncReader
 from ._transfer import Transfer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-
-def _no_room() -> Exception:
-    return QueueFullError("the send queue is full: wait for a Ready event, or allow more time")
 
 
 class ConnectionManager(BaseManager):
@@ -38,13 +34,13 @@ class ConnectionManager(BaseManager):
 
     def send_bytes(self, peers: Peers, data: Data, *, timeout: float | None = None) -> Transfer:
         """Sends a message of up to `LIMIT_MESSAGE` bytes. Text goes as UTF-8."""
-        return self._dispatcher.wait(self._bytes_attempt(peers, data), timeout, _no_room)
+        return self._dispatcher.wait(self._bytes_attempt(peers, data), timeout, no_room)
 
     def send_stream(
         self, peers: Peers, source: Descriptor, *, timeout: float | None = None
     ) -> Transfer:
         """Sends all that can be read from the descriptor of a pipe, socket or file."""
-        return self._dispatcher.wait(self._stream_attempt(peers, source), timeout, _no_room)
+        return self._dispatcher.wait(self._stream_attempt(peers, source), timeout, no_room)
 
     def send_file(
         self,
@@ -57,7 +53,7 @@ class ConnectionManager(BaseManager):
     ) -> Transfer:
         """Sends a regular file: a path, or an open file together with a `name`."""
         attempt = self._file_attempt(peers, file, name, folder)
-        return self._dispatcher.wait(attempt, timeout, _no_room)
+        return self._dispatcher.wait(attempt, timeout, no_room)
 
     def open(self, offer: Offer) -> io.BufferedReader:
         """Accepts an offer as a binary file. Reading raises at the end if some never came."""
@@ -83,14 +79,14 @@ class AsyncConnectionManager(BaseManager):
     ) -> Transfer:
         """As `ConnectionManager.send_bytes`."""
         attempt = self._bytes_attempt(peers, data)
-        return await self._dispatcher.wait_async(attempt, timeout, _no_room)
+        return await self._dispatcher.wait_async(attempt, timeout, no_room)
 
     async def send_stream(
         self, peers: Peers, source: Descriptor, *, timeout: float | None = None
     ) -> Transfer:
         """As `ConnectionManager.send_stream`."""
         attempt = self._stream_attempt(peers, source)
-        return await self._dispatcher.wait_async(attempt, timeout, _no_room)
+        return await self._dispatcher.wait_async(attempt, timeout, no_room)
 
     async def send_file(
         self,
@@ -103,7 +99,7 @@ class AsyncConnectionManager(BaseManager):
     ) -> Transfer:
         """As `ConnectionManager.send_file`."""
         attempt = self._file_attempt(peers, file, name, folder)
-        return await self._dispatcher.wait_async(attempt, timeout, _no_room)
+        return await self._dispatcher.wait_async(attempt, timeout, no_room)
 
     def open(self, offer: Offer) -> AsyncReader:
         """Accepts an offer as a reader."""

@@ -12,6 +12,7 @@ what that call needs may lie behind events that its caller has yet to read.
 import atexit
 import contextlib
 import functools
+import itertools
 import os
 import queue
 import select
@@ -59,6 +60,9 @@ class Dispatcher:
         self.closed = False
         self._process = os.getpid()
         self._backlog = backlog
+        self._lanes = {0}
+        self._lanes_to_clear: list[int] = []
+        self._lane_numbers = itertools.count(1)
         self._bells: set[Callable[[], object]] = set()
         self._reading = True
         self._stalled_since: tuple[int, float] | None = None
@@ -96,17 +100,33 @@ class Dispatcher:
         if self._process != os.getpid():
             raise ForkedError("this object belongs to the parent process: make a new one")
 
-    def check_open(self) -> None:
+    def open_lane(self) -> int:
+        """A queue of events for a further object of the context."""
+        lane = next(self._lane_numbers)
+        self._lanes.add(lane)
+        return lane
+
+    def close_lane(self, lane: int) -> None:
+        """It is safe in a finalizer, so the thread does the clearing."""
+        self._lanes.discard(lane)
+        self._lanes_to_clear.append(lane)
+        self.lock.run(self._nudge)
+
+    def is_closed(self, lane: int) -> bool:
+        return self.closed or lane not in self._lanes
+
+    def check_open(self, lane: int = 0) -> None:
         self.check_process()
-        if self.closed:
+        if self.is_closed(lane):
             raise ClosedError("this object is closed: make a new one")
 
-    def deliver(self, event: Event) -> None:
+    def deliver(self, event: Event, lane: int = 0) -> None:
         """The handler of every object in the context. No interrupt lands on its thread."""
         with self.lock.plain:
             if self._layer:
                 self._layer.observe(event)
-            self._backlog.append(event)
+            if lane in self._lanes:
+                self._backlog.append(event, lane)
 
     def watch(self, fd: int) -> None:
         """Has waiting calls try again, once, when `fd` is readable."""
@@ -121,25 +141,25 @@ class Dispatcher:
 
         self.lock.run(arm)
 
-    def take(self, hand: list[Event]) -> bool | None:
+    def take(self, hand: list[Event], lane: int) -> bool | None:
         """Moves the next event into `hand`. Returns None if none waits, False once closed."""
 
         def move() -> bool | None:
-            if self.closed:
+            if self.is_closed(lane):
                 return False
-            if not self._backlog:
+            if not self._backlog.has(lane):
                 return None
-            self._backlog.take(hand)
+            self._backlog.take(hand, lane)
             if not self._reading and self._backlog.size <= READ_AHEAD_BYTES // 2:
                 self._nudge()
             return True
 
         self.check_process()
-        return self.lock.run(move) if self._backlog or self.closed else None
+        return self.lock.run(move) if self._backlog or self.is_closed(lane) else None
 
-    def put_back(self, hand: list[Event]) -> None:
+    def put_back(self, hand: list[Event], lane: int) -> None:
         if hand:
-            self.lock.run(lambda: self._backlog.put_back(hand[0]))
+            self.lock.run(lambda: self._backlog.put_back(hand[0], lane))
             self.lock.run(self._nudge)
 
     def wait(
@@ -255,6 +275,8 @@ class Dispatcher:
 
     def _pace(self) -> float | None:
         """Decides whether to read on, and returns how long the thread may sleep."""
+        while self._lanes_to_clear:
+            self._backlog.clear(self._lanes_to_clear.pop())
         stuck = self._stuck()
         wanted = self._backlog.size < READ_AHEAD_BYTES or (bool(self._bells) and not stuck)
         if wanted != self._reading:
@@ -305,7 +327,10 @@ class Events:
     nothing is lost. Among several readers, each event goes to one.
     """
 
-    def __init__(self, owner: object, dispatcher: Dispatcher, timeout: float | None) -> None:
+    def __init__(
+        self, owner: object, dispatcher: Dispatcher, timeout: float | None, lane: int = 0
+    ) -> None:
+        self._lane = lane
         self._owner = owner
         self._dispatcher = dispatcher
         self._timeout = timeout
@@ -320,10 +345,12 @@ class Events:
         hand: list[Event] = []
         source = self._dispatcher
         try:
-            if source.wait(functools.partial(source.take, hand), self._timeout, _silence):
+            if source.wait(
+                functools.partial(source.take, hand, self._lane), self._timeout, _silence
+            ):
                 return hand[0]
         except BaseException:
-            source.put_back(hand)
+            source.put_back(hand, self._lane)
             raise
         raise StopIteration
 
@@ -331,10 +358,12 @@ class Events:
         hand: list[Event] = []
         source = self._dispatcher
         try:
-            if await source.wait_async(lambda: source.take(hand), self._timeout, _silence):
+            if await source.wait_async(
+                lambda: source.take(hand, self._lane), self._timeout, _silence
+            ):
                 return hand[0]
         except BaseException:
-            source.put_back(hand)
+            source.put_back(hand, self._lane)
             raise
         raise StopAsyncIteration
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ._errors import NighError, error_for
-from ._model import Cipher, Medium, PayloadKind, Peer, Reason, Status
+from ._model import Cipher, Medium, PayloadKind, Peer, Reason, SendMode, Status
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Advertising(Event):
     """Peers can now find this side. One comes for each medium, and again after a change."""
 
     endpoint: str
+    """Empty in a session."""
     medium: Medium
     port: int | None
     """The TCP port, on the LAN."""
@@ -80,6 +81,8 @@ class Verify(Question):
     """Whether the peer dialled this side."""
     suspect: bool
     """Whether someone may be fishing for a code. If so, show the fingerprint."""
+    companions: int = 0
+    """In a session, how many others would join with the peer."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +120,12 @@ class Disconnected(Ended):
 
 @dataclass(frozen=True)
 class Message(PeerEvent):
-    """A whole bytes payload. A peer's messages arrive in the order sent."""
+    """A whole bytes payload. A peer's reliable messages arrive in the order sent."""
 
     data: bytes
     payload: int
+    """0 in a session."""
+    mode: SendMode = SendMode.RELIABLE
 
 
 @dataclass(frozen=True)

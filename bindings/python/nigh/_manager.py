@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from . import _arguments
 from ._arguments import Data, Descriptor, PathName
@@ -15,14 +15,12 @@ from ._errors import (
     QueueFullError,
     UnknownIDError,
 )
-from ._events import Offer, Question, Result, Sent
+from ._events import Result, Sent
 from ._model import Medium, PayloadKind, Peer, Status, Strategy
 from ._native import Manager
-from ._reader import PipeReader
-from ._source import EventSource
+from ._peer_source import Peers, PeerSource, distinct, network_settings, peer_id, sized, time_limit
 from ._transfer import Ledger, Outcome, Transfer
 
-Peers = Peer | Iterable[Peer]
 Attempt = Callable[[], Transfer | None]
 
 
@@ -36,10 +34,11 @@ class _Connections(Ledger):
             self.native.call("disconnect", peer.id)
 
 
-class BaseManager(EventSource):
+class BaseManager(PeerSource):
     """One endpoint of one service: it advertises, discovers, connects and transfers."""
 
     _native: Manager
+    _ledger: _Connections
 
     def __init__(
         self,
@@ -75,7 +74,10 @@ class BaseManager(EventSource):
         if not isinstance(strategy, Strategy):
             raise InvalidArgumentError(f"{strategy!r} is not a strategy: use a nigh.Strategy")
         service = _arguments.string(service_id, "a service ID")
-        settings = list(_settings(port, interfaces, mediums, keep_alive, decision_timeout))
+        settings = list(network_settings(port, interfaces, mediums, decision_timeout))
+        if keep_alive is not None:
+            times = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
+            settings.append(("set_keep_alive", *times))
         settings.append(("set_extensions", bool(extensions)))
         settings += _arguments.bluetooth_settings(adapter, state_directory)
         self._ledger = _Connections()
@@ -87,7 +89,7 @@ class BaseManager(EventSource):
 
     def start_advertising(self, info: Data = b"") -> None:
         """Makes this side visible. Anyone nearby can read `info`; by default, the host name."""
-        self._call("start_advertising", *_sized(info))
+        self._call("start_advertising", *sized(info))
 
     def stop_advertising(self) -> None:
         """Stops advertising, if it was. Connections and attempts carry on."""
@@ -107,30 +109,22 @@ class BaseManager(EventSource):
         Returns False if the peer was lost, or is already requested or connected.
         """
         gone = (UnknownIDError, InvalidStateError)
-        return self._try(gone, "request", _peer_id(peer), *_sized(info), _time_limit(timeout))
+        return self._try(gone, "request", peer_id(peer), *sized(info), time_limit(timeout))
 
     def request_address(
         self, address: str, info: Data = b"", *, timeout: float | None = None
     ) -> Peer:
         """As `request`, by numeric address: "192.0.2.7:4000" or "[fe80::7%wlan0]:4000"."""
-        arguments = _arguments.string(address, "an address"), *_sized(info), _time_limit(timeout)
+        arguments = _arguments.string(address, "an address"), *sized(info), time_limit(timeout)
         with self._calling():
             return Peer(self._native.call_for_id("request_address", *arguments))
-
-    def accept(self, question: Question | int) -> bool:
-        """Says yes to a `Request` or a `Verify`. Returns False if the question is void."""
-        return self._try(UnknownIDError, "accept", _question_id(question))
-
-    def reject(self, question: Question | int) -> bool:
-        """Says no to a `Request` or a `Verify`. Returns False if the question is void."""
-        return self._try(UnknownIDError, "reject", _question_id(question))
 
     def disconnect(self, peer: Peer) -> bool:
         """Ends a connection or an attempt. Returns False if there was none.
 
         Queued messages still go out; unfinished files and streams fail.
         """
-        return self._try(NotConnectedError, "disconnect", _peer_id(peer))
+        return self._try(NotConnectedError, "disconnect", peer_id(peer))
 
     def disconnect_all(self) -> None:
         """As `disconnect`, for every connection and attempt."""
@@ -142,57 +136,8 @@ class BaseManager(EventSource):
             ids = self._native.connected_peers()
         return [peer for peer in map(self._ledger.connected.get, ids) if peer]
 
-    def medium(self, peer: Peer) -> Medium | None:
-        """What carries the connection to `peer`, or None if there is none."""
-        with contextlib.suppress(NotConnectedError), self._calling():
-            return self._native.medium(_peer_id(peer))
-        return None
-
-    def receive_into_directory(
-        self, offer: Offer | int, directory: PathName, name: str | None = None
-    ) -> bool:
-        """Saves an offer in an existing directory. Returns False if the offer has ended.
-
-        It takes the offer's folder and name, or else `name`. It appears only when
-        whole, and never replaces a file.
-        """
-        where = _arguments.path(directory), _arguments.optional_string(name, "a name")
-        return self._try(UnknownIDError, "receive_into_directory", _payload_id(offer), *where)
-
-    def receive_into_fd(self, offer: Offer | int, file: Descriptor) -> bool:
-        """Writes an offer to a file, pipe or socket. Returns False if the offer has ended."""
-        fd = _arguments.descriptor(file)
-        return self._try(UnknownIDError, "receive_into_fd", _payload_id(offer), fd)
-
-    def transfer(self, offer: Offer) -> Transfer:
-        """The transfer of an offer, to wait for its result."""
-        self._dispatcher.check_process()
-        outcome = self._dispatcher.lock.run(lambda: self._ledger.offers.get(offer))
-        if outcome is None:
-            raise InvalidArgumentError("that is not an offer from this manager's events")
-        return Transfer(self._dispatcher, outcome, self.cancel)
-
-    def cancel(self, payload: Transfer | Offer | int, peer: Peer | None = None) -> bool:
-        """Cancels a payload or refuses an offer. Returns False if it had already ended."""
-        if isinstance(payload, Transfer):
-            return payload.cancel(peer)
-        only = 0 if peer is None else _peer_id(peer)
-        return self._try(UnknownIDError, "cancel", _payload_id(payload), only)
-
-    def _pipe(self, offer: Offer) -> PipeReader:
-        transfer = self.transfer(offer)
-        read_end, write_end = os.pipe()
-        try:
-            self.receive_into_fd(offer, write_end)
-        except BaseException:
-            os.close(read_end)
-            raise
-        finally:
-            os.close(write_end)
-        return PipeReader(self._dispatcher, transfer, read_end)
-
     def _bytes_attempt(self, peers: Peers, data: Data) -> Attempt:
-        return self._attempt(peers, PayloadKind.BYTES, "send_bytes", *_sized(data))
+        return self._attempt(peers, PayloadKind.BYTES, "send_bytes", *sized(data))
 
     def _stream_attempt(self, peers: Peers, source: Descriptor) -> Attempt:
         fd = _arguments.descriptor(source)
@@ -213,8 +158,8 @@ class BaseManager(EventSource):
 
     def _attempt(self, peers: Peers, kind: PayloadKind, name: str, *arguments: object) -> Attempt:
         """A send that can be tried until there is room for it."""
-        group = [peers] if isinstance(peers, Peer) else list(dict.fromkeys(peers))
-        ids = [_peer_id(peer) for peer in group]
+        group = distinct(peers)
+        ids = [peer_id(peer) for peer in group]
 
         def start() -> Outcome:
             if not group:
@@ -238,51 +183,3 @@ class BaseManager(EventSource):
             return Transfer(self._dispatcher, outcome, self.cancel)
 
         return attempt
-
-
-def _settings(
-    port: int,
-    interfaces: str | Iterable[str] | None,
-    mediums: Medium | None,
-    keep_alive: tuple[float, float] | None,
-    decision_timeout: float | None,
-) -> Iterator[tuple[object, ...]]:
-    yield "set_port", _arguments.unsigned(port, 16, "a port")
-    if interfaces is not None:
-        patterns = [interfaces] if isinstance(interfaces, str) else list(interfaces)
-        if not patterns:
-            raise InvalidArgumentError("no interface is named: name one, or pass None for all")
-        for pattern in patterns:
-            yield "add_interface", _arguments.string(pattern, "an interface")
-    if mediums is not None:
-        yield "set_mediums", _arguments.unsigned(mediums, 32, "a set of mediums")
-    if keep_alive is not None:
-        interval, timeout = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
-        yield "set_keep_alive", interval, timeout
-    if decision_timeout is not None:
-        yield "set_decision_timeout", _time_limit(decision_timeout)
-
-
-def _sized(value: Data) -> tuple[bytes, int]:
-    data = _arguments.data(value)
-    return data, len(data)
-
-
-def _time_limit(timeout: float | None) -> int:
-    return 0 if timeout is None else _arguments.milliseconds(timeout, "a timeout")
-
-
-def _peer_id(peer: Peer) -> int:
-    if not isinstance(peer, Peer):
-        raise TypeError(f"expected a Peer, such as event.peer, not {type(peer).__name__}")
-    return _arguments.unsigned(peer.id, 64, "a peer's id")
-
-
-def _question_id(question: Question | int) -> int:
-    number = question.question if isinstance(question, Question) else question
-    return _arguments.unsigned(number, 64, "a question's id")
-
-
-def _payload_id(payload: Offer | int) -> int:
-    number = payload.payload if isinstance(payload, Offer) else payload
-    return _arguments.unsigned(number, 64, "a payload's id")

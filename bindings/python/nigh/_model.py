@@ -104,6 +104,21 @@ class Reason(OpenEnum):
     """No address of the peer took the call."""
     REFUSED = 9
     """The peer hung up on the request: it may be busy."""
+    DROPPED = 10
+    """A member dropped the peer from the session."""
+    EXPELLED = 11
+    """A member dropped this side from the session."""
+    FULL = 12
+    """The session has no room."""
+
+
+class SendMode(OpenEnum):
+    """How a session's message travels. Both ways are encrypted."""
+
+    RELIABLE = 0
+    """Once and in order, while the peer stays connected."""
+    UNRELIABLE = 1
+    """At most once and in any order: by UDP where that passes."""
 
 
 @dataclass(frozen=True)

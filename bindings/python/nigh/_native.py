@@ -72,7 +72,7 @@ def _copy(event: Any) -> _events.Event | None:
             )
     if not event.peer:
         return None
-    return _copy_about(_copy_peer(event.peer[0]), event)
+    return copy_about(_copy_peer(event.peer[0]), event.type, event)
 
 
 def _copy_peer(peer: Any) -> Peer:
@@ -83,8 +83,9 @@ def _copy_peer(peer: Any) -> Peer:
     return Peer(*claims, Medium(peer.mediums), peer.signal_strength if is_measured else None)
 
 
-def _copy_about(peer: Peer, event: Any) -> _events.PeerEvent | None:
-    match kind := event.type:
+def copy_about(peer: Peer, kind: int, event: Any) -> _events.PeerEvent | None:
+    """Copies an event that has the body of a manager's event of this kind."""
+    match kind:
         case EventType.MESSAGE:
             body = event.as_.message
             return _events.Message(peer, string_at(body.data, body.len), body.payload)
@@ -139,6 +140,7 @@ def _copy_about(peer: Peer, event: Any) -> _events.PeerEvent | None:
                 string_at(body.raw_token, body.raw_token_len),
                 bool(body.incoming),
                 bool(body.suspect),
+                body.companions,
             )
         case EventType.CONNECTED:
             body = event.as_.connected
@@ -212,10 +214,14 @@ class Child:
         trampoline: object,
     ) -> None:
         """Each of `settings` is the ending of a nigh_options_ function, then its values."""
-        self.handle = c_void_p()
-        self._trampoline = trampoline
         with _options(settings) as options:
-            _call(f"{self.PREFIX}new", context._handle, *arguments, options, byref(self.handle))
+            self._create(context, trampoline, "new", context._handle, *arguments, options)
+
+    def _create(self, context: Context, trampoline: object, name: str, *arguments: object) -> None:
+        self.handle = c_void_p()
+        self.context = context
+        self._trampoline = trampoline
+        _call(self.PREFIX + name, *arguments, byref(self.handle))
         context._children.append(self)
         self.call("set_handler", trampoline, None, None)
 
@@ -238,7 +244,22 @@ class Child:
         getattr(library(), f"{self.PREFIX}free")(self.handle)
 
 
-class Manager(Child):
+class Connector(Child):
+    """An object that has peers."""
+
+    def call_for_id(self, name: str, *arguments: object) -> int:
+        """As `call`, for a function whose last argument takes a new id."""
+        made = c_uint64()
+        self.call(name, *arguments, byref(made))
+        return made.value
+
+    def medium(self, peer: int) -> Medium:
+        medium = c_uint32()
+        self.call("medium", peer, byref(medium))
+        return Medium(medium.value)
+
+
+class Manager(Connector):
     PREFIX = "nigh_manager_"
 
     def __init__(
@@ -255,19 +276,8 @@ class Manager(Child):
 
         super().__init__(context, (service_id, strategy), settings, _abi.nigh_event_fn(trampoline))
 
-    def call_for_id(self, name: str, *arguments: object) -> int:
-        """As `call`, for a function whose last argument takes a new id."""
-        made = c_uint64()
-        self.call(name, *arguments, byref(made))
-        return made.value
-
     def send(self, name: str, peers: Sequence[int], *arguments: object) -> int:
         return self.call_for_id(name, (c_uint64 * len(peers))(*peers), len(peers), *arguments)
-
-    def medium(self, peer: int) -> Medium:
-        medium = c_uint32()
-        self.call("medium", peer, byref(medium))
-        return Medium(medium.value)
 
     def connected_peers(self) -> list[int]:
         return self.call_for_list("connected_peers", c_uint64)

@@ -11,26 +11,27 @@ from ._native import Child
 class EventSource:
     _dispatcher: Dispatcher
     _native: Child
+    _lane = 0
 
     @property
     def closed(self) -> bool:
         """Whether it was closed."""
-        return self._dispatcher.closed
+        return self._dispatcher.is_closed(self._lane)
 
     def events(self, timeout: float | None = None) -> Events:
         """The events, until the manager is closed.
 
         Raises `TimedOutError` whenever `timeout` seconds pass without one.
         """
-        return Events(self, self._dispatcher, timeout)
+        return Events(self, self._dispatcher, timeout, self._lane)
 
     @contextlib.contextmanager
     def _calling(self) -> Iterator[None]:
-        self._dispatcher.check_open()
+        self._dispatcher.check_open(self._lane)
         try:
             yield
         except NighError:
-            self._dispatcher.check_open()  # Another thread may have closed it meanwhile.
+            self._dispatcher.check_open(self._lane)  # Another thread may have closed it meanwhile.
             raise
 
     def _call(self, name: str, *arguments: object) -> None:
