@@ -98,7 +98,7 @@ rig: rig-tools
 venv: $(VENV)/installed
 
 $(VENV)/installed: PACKAGES = --requirement Tests/requirements.txt
-$(DEMO_VENV)/installed: PACKAGES = --constraint Tests/requirements.txt rich
+$(DEMO_VENV)/installed: PACKAGES = --constraint Tests/requirements.txt prompt_toolkit rich
 $(VENV)/installed $(DEMO_VENV)/installed: Tests/requirements.txt
 	@echo "Installing Python packages into $(@D)."
 	$(PYTHON) -m venv $(@D)

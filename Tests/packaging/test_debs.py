@@ -68,7 +68,7 @@ def test_cmake_compares_versions(wanted, found, usr, libdir, tmp_path):
     assert f"found: {found}" in printed
 
 
-def test_the_command_works_with_the_python_and_rich_of_debian(usr, libdir):
+def test_the_command_works_with_the_python_and_modules_of_debian(usr, libdir):
     paths = [f"PYTHONPATH={usr}/lib/python3/dist-packages", f"LD_LIBRARY_PATH={libdir}"]
     expect_demo(*AS_INSTALLED, *paths, "PYTHONNOUSERSITE=1", usr / "bin/nigh")
 

@@ -13,7 +13,7 @@ from support import ROOT, run
 def test_pip_builds_and_bundles_the_library(tmp_path):
     """It goes by way of the source archive, so MANIFEST.in is tested too.
 
-    Tests have no network, so the build tools and rich come from the tests' own environment.
+    Tests have no network, so the build tools and dependencies come from their environment.
     """
     build = "import sys, setuptools.build_meta as backend; backend.build_sdist(sys.argv[1])"
     run(sys.executable, "-c", build, tmp_path, cwd=ROOT)

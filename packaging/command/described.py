@@ -17,7 +17,7 @@ _MANUAL_SECTIONS = {
         "nigh-receive.service. While --medium classic has renamed an adapter, its own name is "
         "noted in $XDG_STATE_HOME/nigh (by default ~/.local/state/nigh)."
     ),
-    "see also": "command.md and install.md, in /usr/share/doc/nigh.",
+    "see also": "command.md, chat.md and install.md, in /usr/share/doc/nigh.",
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import nigh
 
+from .exits import Failure
 from .mediums import BluetoothWatch
 from .options import Options
 
@@ -23,13 +24,8 @@ class Manager(nigh.AsyncConnectionManager):
         super().__init__(
             options.service,
             options.strategy,
-            port=options.port,
-            interfaces=options.interfaces,
-            mediums=functools.reduce(operator.or_, options.mediums) if options.mediums else None,
-            adapter=options.adapter,
-            state_directory=_state_directory(),
-            decision_timeout=options.timeout,
             extensions=options.extensions,
+            **network_options(options),
         )
         self._bluetooth = BluetoothWatch(options)
 
@@ -38,6 +34,30 @@ class Manager(nigh.AsyncConnectionManager):
         if event := await next_event(self, deadline):
             self._bluetooth.observe(event)
         return event
+
+
+def network_options(options: Options) -> dict[str, Any]:
+    """The keywords that a manager and a session share."""
+    return {
+        "port": options.port,
+        "interfaces": options.interfaces,
+        "mediums": functools.reduce(operator.or_, options.mediums) if options.mediums else None,
+        "adapter": options.adapter,
+        "state_directory": _state_directory(),
+        "decision_timeout": options.timeout,
+    }
+
+
+def prepare_directory(path: str) -> str:
+    directory = os.path.abspath(os.path.expanduser(path))
+    try:
+        os.makedirs(directory, exist_ok=True)
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise Failure(f"cannot save into {directory}: {cause}. Choose another --dir.") from None
+    if not os.access(directory, os.W_OK | os.X_OK):
+        raise Failure(f"cannot save into {directory}: it is read-only. Choose another --dir.")
+    return directory
 
 
 def _state_directory() -> str | None:

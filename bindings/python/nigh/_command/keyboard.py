@@ -5,6 +5,8 @@ import contextlib
 import os
 import termios
 
+from .exits import Exit, Failure
+
 _LONGEST_LINE = 4096
 
 
@@ -23,14 +25,19 @@ class Keyboard:
 
     async def line(self) -> str | None:
         """The next line without the space around it, or None at the end."""
-        while b"\n" not in self._pending and len(self._pending) < _LONGEST_LINE:
+        line = await self.raw_line(_LONGEST_LINE)
+        return None if line is None else line.decode("utf-8-sig", errors="replace").strip()
+
+    async def raw_line(self, longest: int) -> bytes | None:
+        """The next line without its line feed. It stops reading once it has `longest` bytes."""
+        while b"\n" not in self._pending and len(self._pending) < longest:
             if not (more := await self._read()):
                 if not self._pending:
                     return None
                 break
             self._pending += more
         line, _, self._pending = self._pending.partition(b"\n")
-        return line.decode("utf-8-sig", errors="replace").strip()
+        return line
 
     async def _read(self) -> bytes:
         loop = asyncio.get_running_loop()
@@ -45,3 +52,15 @@ class Keyboard:
             return os.read(self._fd, _LONGEST_LINE)
         except OSError:  # As under nohup, or after the terminal has gone.
             return b""
+
+
+def terminal() -> Keyboard:
+    """For questions, when stdin carries data."""
+    try:
+        return Keyboard(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        raise Failure(
+            "stdin carries the data, and there is no terminal to confirm the code on: "
+            "run it in one, or pass --yes",
+            Exit.USAGE,
+        ) from None

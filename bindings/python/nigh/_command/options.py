@@ -10,6 +10,7 @@ import nigh
 T = TypeVar("T")
 
 SEARCH_SECONDS = 30.0
+DEFAULT_ROOM = "nigh-chat"
 
 
 def spelling(member: nigh.Strategy | nigh.Medium | nigh.Cipher | nigh.Reason) -> str:
@@ -36,6 +37,8 @@ class Options(argparse.Namespace):
     address: tuple[str, int] | None
     texts: list[str]
     paths: list[str]
+    room: str
+    hidden: bool
 
 
 def parse(arguments: list[str]) -> Options:
@@ -58,7 +61,7 @@ def parse(arguments: list[str]) -> Options:
         if options.verb != "send":
             verb.error(f"unrecognized arguments: {' '.join(literal)}")
         options.paths = [*options.paths, *literal]
-    if options.verb != "demo" and not options.service:
+    if options.verb not in ("chat", "demo") and not options.service:
         verb.error("--service is required: give the service ID that the other side uses")
     if options.verb == "send":
         if not options.paths and not options.texts:
@@ -87,27 +90,40 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     _add_identity(receive)
     receive.add_argument("--dir", default=".", help="where to save (default: here)")
     receive.add_argument("--once", action="store_true", help="end with the first connection")
-    receive.add_argument(
-        "--port",
-        type=_port,
-        metavar="N",
-        help="listen on this TCP port, and also take peers from beyond the local links",
-    )
+    _add_port(receive)
 
     send = verb("send", "send files, folders, text or stdin")
     _add_network(send, f"how long to look (default: {SEARCH_SECONDS:g}) and to wait for a yes")
     _add_identity(send)
-    target = send.add_mutually_exclusive_group()
-    target.add_argument("--to", metavar="NAME", help="the receiver's name or endpoint ID")
-    target.add_argument(
-        "--address", type=_address, metavar="HOST:PORT", help="connect without discovery"
-    )
+    _add_target(send, "the receiver's name or endpoint ID", "connect without discovery")
     send.add_argument(
         "--text", dest="texts", metavar="TEXT", action="append", default=[], help="a message"
     )
     send.add_argument("paths", nargs="*", metavar="PATH", help="a file, a folder, or - for stdin")
 
     _add_network(verb("scan", "list receivers as they come and go"), "stop after this long")
+
+    chat = verb("chat", "talk and share files with the people nearby")
+    chat.add_argument(
+        "--room",
+        default=DEFAULT_ROOM,
+        type=str.strip,
+        metavar="SERVICE-TYPE",
+        help=f"up to 15 lower-case letters, digits and hyphens (default: {DEFAULT_ROOM})",
+    )
+    _add_identity(chat, "join everyone in the room and save their files unasked, which is insecure")
+    _add_target(chat, "invite whoever has this name", "invite a peer without discovery")
+    chat.add_argument("--hidden", action="store_true", help="start with visibility off")
+    chat.add_argument("--dir", help="save files here unasked (default: ask, and save here)")
+    chat.add_argument(
+        "--timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="how long to wait for a yes and, in a piped chat, for someone to join",
+    )
+    _add_port(chat)
+    _add_mediums(chat)
+
     verb("demo", "watch two peers meet and exchange a file, on loopback")
     return parser, verbs.choices
 
@@ -121,6 +137,16 @@ def _add_network(verb: argparse.ArgumentParser, timeout_help: str) -> None:
         default=nigh.Strategy.CLUSTER,
         help="cluster (default), star or point-to-point; the same on both sides",
     )
+    _add_mediums(verb)
+    verb.add_argument(
+        "--no-extensions",
+        dest="extensions",
+        action="store_false",
+        help="speak Google's protocol alone, without the faster cipher",
+    )
+
+
+def _add_mediums(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
         "--interface",
         dest="interfaces",
@@ -139,19 +165,29 @@ def _add_network(verb: argparse.ArgumentParser, timeout_help: str) -> None:
     verb.add_argument(
         "--adapter", metavar="hciN", help="use this Bluetooth adapter, by name or address"
     )
+
+
+def _add_port(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
-        "--no-extensions",
-        dest="extensions",
-        action="store_false",
-        help="speak Google's protocol alone, without the faster cipher",
+        "--port",
+        type=_port,
+        metavar="N",
+        help="listen on this port, and also take peers from beyond the local links",
     )
 
 
-def _add_identity(verb: argparse.ArgumentParser) -> None:
+def _add_identity(
+    verb: argparse.ArgumentParser,
+    yes_help: str = "accept without comparing the code, which is insecure",
+) -> None:
     verb.add_argument("--name", default="", help="what peers see (default: the host name)")
-    verb.add_argument(
-        "--yes", action="store_true", help="accept without comparing the code, which is insecure"
-    )
+    verb.add_argument("--yes", action="store_true", help=yes_help)
+
+
+def _add_target(verb: argparse.ArgumentParser, name_help: str, address_help: str) -> None:
+    target = verb.add_mutually_exclusive_group()
+    target.add_argument("--to", metavar="NAME", help=name_help)
+    target.add_argument("--address", type=host_and_port, metavar="HOST:PORT", help=address_help)
 
 
 def _choice(choices: Mapping[str, T]) -> Callable[[str], T]:
@@ -181,7 +217,7 @@ def _port(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
 
 
-def _address(text: str) -> tuple[str, int]:
+def host_and_port(text: str) -> tuple[str, int]:
     host, _, port = text.strip().rpartition(":")
     if host.startswith("[") and host.endswith("]"):
         host = host[1:-1]

@@ -1,12 +1,11 @@
 """`nigh receive`"""
 
 import dataclasses
-import os
 import posixpath
 
 import nigh
 
-from .common import Manager, deadline_after, first_of
+from .common import Manager, deadline_after, first_of, prepare_directory
 from .exits import Exit, Failure
 from .keyboard import Keyboard
 from .mediums import uses_lan
@@ -16,7 +15,7 @@ from .verifier import Verifier
 
 
 async def receive(options: Options, report: Report) -> Exit:
-    directory = _prepare(options.dir)
+    directory = prepare_directory(options.dir)
     async with Manager(options) as manager:
         manager.start_advertising(options.name)
         report.note(f"Receiving into {directory}. Ctrl-C stops.")
@@ -25,18 +24,6 @@ async def receive(options: Options, report: Report) -> Exit:
         verifier = Verifier(manager, report, None if options.yes else Keyboard(0))
         receiver = _Receiver(manager, options, report, verifier, directory)
         return await first_of(receiver.run(), verifier.run())
-
-
-def _prepare(path: str) -> str:
-    directory = os.path.abspath(os.path.expanduser(path))
-    try:
-        os.makedirs(directory, exist_ok=True)
-    except OSError as error:
-        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise Failure(f"cannot save into {directory}: {cause}. Choose another --dir.") from None
-    if not os.access(directory, os.W_OK | os.X_OK):
-        raise Failure(f"cannot save into {directory}: it is read-only. Choose another --dir.")
-    return directory
 
 
 class _Receiver:

@@ -43,17 +43,20 @@ class JSONReport:
     for_people = False
 
     def event(self, event: nigh.Event, label: str = "") -> None:
-        if described := _describe(event, label):
+        if described := describe(event, label):
             name, fields = described
             peer = (
                 {"endpoint": event.peer.endpoint, "name": event.peer.name}
                 if isinstance(event, nigh.PeerEvent)
                 else {}
             )
-            print(json.dumps({"event": name, **peer, **fields}), flush=True)
+            self.record(name, **{**peer, **fields})
+
+    def record(self, event: str, /, **fields: object) -> None:
+        print(json.dumps({"event": event, **fields}), flush=True)
 
     def failure(self, message: str) -> None:
-        print(json.dumps({"event": "failed", "error": message}), flush=True)
+        self.record("failed", error=message)
 
     def warning(self, message: str) -> None:
         print(f"nigh: {printable(message)}", file=sys.stderr, flush=True)
@@ -68,7 +71,7 @@ class JSONReport:
         pass
 
 
-def _describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | None:
+def describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | None:
     match event:
         case nigh.Advertising(endpoint=endpoint, medium=medium, port=None):
             return "advertising", {"endpoint": endpoint, "medium": spelling(medium)}
@@ -108,13 +111,13 @@ def _describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | 
             return "progress", {"payload": payload, "done": done, "total": total}
         case nigh.Message(payload=payload, data=data):
             fields = {"payload": payload, "kind": "bytes", "size": len(data)}
-            return "received", {**fields, **_content(data)}
+            return "received", {**fields, **content(data)}
         case nigh.Result():
             return _describe_result(event, label)
     return None
 
 
-def _content(data: bytes) -> dict[str, str]:
+def content(data: bytes) -> dict[str, str]:
     try:
         return {"text": data.decode()}
     except UnicodeDecodeError:

@@ -27,6 +27,10 @@ def run(options: Options) -> int:
     report: Report
     if options.json:
         report = JSONReport()
+    elif options.verb == "chat" and os.isatty(0) and os.isatty(1) and _is_capable_terminal():
+        from .chat.terminal import Terminal  # prompt_toolkit is slow to import.
+
+        report = Terminal()
     else:
         from .screen import Screen  # rich is slow to import.
 
@@ -44,6 +48,10 @@ def run(options: Options) -> int:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio has put back Python's handler.
     _discard_stdout()  # Python flushes it once more on the way out.
     return status
+
+
+def _is_capable_terminal() -> bool:
+    return os.environ.get("TERM", "dumb").lower() not in ("", "dumb", "unknown")
 
 
 async def _supervise(options: Options, report: Report) -> int:

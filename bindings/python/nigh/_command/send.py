@@ -2,18 +2,16 @@
 
 import asyncio
 import itertools
-import os
-import signal
-import socket
 from collections.abc import Awaitable, Iterator
 from typing import NoReturn
 
 import nigh
 
+from .addresses import resolve_at_start
 from .common import Manager, first_of
 from .entries import EmptyFolder, File, Unsendable, entries
 from .exits import Exit, Failure
-from .keyboard import Keyboard
+from .keyboard import Keyboard, terminal
 from .options import SEARCH_SECONDS, Options
 from .report import REFUSALS, Report
 from .search import Search
@@ -23,9 +21,9 @@ STDIN = "-"
 
 
 async def send(options: Options, report: Report) -> Exit:
-    keyboard = None if options.yes else _keyboard(options)
+    keyboard = None if options.yes else terminal() if STDIN in options.paths else Keyboard(0)
     batch = _Batch(options, report)
-    addresses = _resolve(*options.address) if options.address else []
+    addresses = resolve_at_start(*options.address) if options.address else []
     async with Manager(options) as manager:
         if not addresses:
             await _request_found(manager, options, report, keyboard)
@@ -35,40 +33,6 @@ async def send(options: Options, report: Report) -> Exit:
         if isinstance(outcome, nigh.ConnectionFailed):
             return Exit.REJECTED if outcome.reason in REFUSALS else Exit.FAILED
         return await first_of(batch.follow(manager), batch.send(manager, outcome.peer))
-
-
-def _keyboard(options: Options) -> Keyboard:
-    if STDIN not in options.paths:
-        return Keyboard(0)
-    try:
-        return Keyboard(os.open("/dev/tty", os.O_RDONLY))
-    except OSError:
-        raise Failure(
-            "stdin carries the data, and there is no terminal to confirm the code on: "
-            "run it in one, or pass --yes",
-            Exit.USAGE,
-        ) from None
-
-
-def _resolve(host: str, port: int) -> list[str]:
-    """The host's addresses, in the numeric form that the library takes."""
-    # No Python handler could run during the lookup, and there is nothing to tidy yet.
-    handlers = {
-        each: signal.signal(each, signal.SIG_DFL) for each in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not a host name"
-        raise Failure(f"cannot find the address of {host}: {cause}") from None
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    addresses = []
-    for *_, address in found:
-        numeric, _ = socket.getnameinfo(address, socket.NI_NUMERICHOST | socket.NI_NUMERICSERV)
-        addresses.append(f"[{numeric}]:{port}" if ":" in numeric else f"{numeric}:{port}")
-    return list(dict.fromkeys(addresses))
 
 
 async def _request_found(
