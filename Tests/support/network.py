@@ -130,6 +130,29 @@ class Network:
         _bring_up(hosts, name, subnet)
         return switch
 
+    def crowd(self, count):
+        """New hosts on one switch, with IPv4 alone.
+
+        All namespaces share one neighbour table of 1,024 entries, which a mesh of 32 would
+        overflow. Permanent entries do not count towards that.
+        """
+        hosts = [self.host() for _ in range(count)]
+        for host in hosts:
+            host.run("sysctl", "net.ipv6.conf.default.disable_ipv6=1")
+        self.bridge(*hosts)
+        cards = {
+            host: json.loads(host.run("ip", "-json", "link", "show", "eth0")) for host in hosts
+        }
+        for host in hosts:
+            host.ip(
+                *(
+                    f"neighbour replace {other.address} lladdr {card['address']} dev eth0"
+                    for other, [card] in cards.items()
+                    if other is not host
+                )
+            )
+        return hosts
+
 
 def _bring_up(hosts, name, subnet):
     for number, host in enumerate(hosts, 1):

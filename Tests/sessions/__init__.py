@@ -1,0 +1,1 @@
+"""Sessions from Python and from the command, on real sockets."""
