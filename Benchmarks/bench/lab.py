@@ -16,12 +16,17 @@ from support.bluetooth import Rig
 from . import programs
 from .data import Source
 from .errors import UnavailableError
-from .settings import BUSY_LINK, CORES, FAR_LINK, MIB, Scale, Shape
+from .settings import BUSY_LINK, CORES, FAR_LINK, LOSS_PERCENT, MIB, Scale, Shape
 
 # Tests/isolate gave this run a /run of its own, so the files go when it does.
 _SCRATCH = Path("/run/bench")
 # More than one offloaded segment, or the shaper would cut each into packets.
 _LEAST_BURST = 72 << 10
+_LOSS = f"""
+    add table inet loss
+    add chain inet loss input {{ type filter hook input priority 0; }}
+    add rule inet loss input iifname eth0 numgen random mod 100 < {LOSS_PERCENT} drop
+"""
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,15 @@ class Lab:
     @cached_property
     def busy_link(self) -> Link:
         return _shaped(Link(*self._network.pair()), BUSY_LINK)
+
+    @cached_property
+    def lossy_link(self) -> Link:
+        link = _shaped(Link(*self._network.pair()), BUSY_LINK)
+        for host in (link.client, link.server):
+            # Or the filter would drop dozens of offloaded segments at a stroke.
+            host.ip("link set eth0 gso_max_segs 1")
+            host.run("nft", "--file", "-", input=_LOSS)
+        return link
 
     @cached_property
     def far_link(self) -> Link:

@@ -13,6 +13,7 @@ def build(name: str, library: Path) -> Path:
     """The path of a program, which is compiled again if a source is newer."""
     extras: dict[str, list[str | Path]] = {
         "nigh-peer": [_SOURCES / "endpoint.c", f"-I{_HEADER.parent}", library],
+        "group-peer": [f"-I{_HEADER.parent}", "-pthread", library],
         "socket-peer": [_SOURCES / "wire.c", "-lssl", "-lcrypto"],
         "att-central": [],
         "bluetooth-peer": [],

@@ -4,13 +4,14 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from . import bluetooth
+from . import bluetooth, sessions
 from .results import Results, number
 from .settings import (
     BUSY_LINK,
     FAR_LINK,
     GIB,
     LARGE_FILE_FACTOR,
+    LOSS_PERCENT,
     MESSAGE_SIZE,
     SMALL_FILE_SIZE,
     Scale,
@@ -93,6 +94,27 @@ def _busy(results: Results) -> Outcome:
         f"p99 {results.text('nigh-busy', 'p99 above idle, ms')} ms, median "
         f"{median('median above idle, ms')}; the file at {median('file, Mbit/s')} Mbit/s",
         f"Idle: {median('idle, ms')} ms",
+    )
+
+
+def _mesh(results: Results) -> Outcome:
+    return Outcome(
+        results.median("nigh-mesh", sessions.MESHED),
+        f"{results.text('nigh-mesh', sessions.MESHED)} s; then all messages in "
+        f"{results.text('nigh-mesh', sessions.DELIVERED)} s",
+    )
+
+
+def _loss(results: Results) -> Outcome:
+    def median(figure: str) -> str:
+        return number(results.median("nigh-loss", figure))
+
+    return Outcome(
+        results.median("nigh-loss", sessions.UNRELIABLE),
+        f"Unreliable: p99 {results.text('nigh-loss', sessions.UNRELIABLE)} ms, median "
+        f"{median('unreliable median, ms')}, {median('unreliable lost, %')}% lost",
+        f"Reliable: p99 {results.text('nigh-loss', sessions.RELIABLE)} ms, median "
+        f"{median('reliable median, ms')}; the file at {median('file, Mbit/s')} Mbit/s",
     )
 
 
@@ -273,5 +295,17 @@ def lan_rows(scale: Scale) -> dict[str, Row]:
             ("nigh-memory", "nigh-memory-large"),
             _memory,
             TIMES, "≤", must=1.25,
+        ),
+        "mesh": Row(
+            f"{scale.members} peers, started together, to one full mesh",
+            ("nigh-mesh",),
+            _mesh,
+            " s", "≤", must=5,
+        ),
+        "loss": Row(
+            f"A session message's delay with {LOSS_PERCENT}% loss and a file in flight",
+            ("nigh-loss",),
+            _loss,
+            " ms", "≤", must=50, aim=20,
         ),
     }  # fmt: skip

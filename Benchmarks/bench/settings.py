@@ -7,6 +7,7 @@ CORES = 2
 MESSAGE_SIZE = 64  # As in c/common.h.
 SMALL_FILE_SIZE = 4 * KIB
 LARGE_FILE_FACTOR = 10
+LOSS_PERCENT = 5
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Scale:
     idle_s: float = 10
     # A responder may multicast a record only once a second.
     discovery_gap_s: float = 1.2
+    members: int = 32
+    member_messages: int = 100
+    loss_probes: int = 1000
     notifications: int = 3000
     long_burst: int = 10_000
     reads: int = 500
@@ -42,6 +46,9 @@ SMOKE = Scale(
     settling_s=0,
     idle_s=0.1,
     discovery_gap_s=0,
+    members=3,
+    member_messages=5,
+    loss_probes=20,
     notifications=20,
     long_burst=50,
     reads=10,
