@@ -91,10 +91,10 @@ def test_an_export_that_moves_to_another_version_node(tmp_path):
 PYTHON_EDITS = {
     "unexported name": ("__init__.py", r'    "Transfer",\n', "", "Transfer: class"),
     "changed number": ("_model.py", r"LEFT = 2", "LEFT = 200", "Reason.LEFT"),
-    "renamed method": ("_manager.py", r"def reject\(", "def refuse(", "ConnectionManager.reject"),
+    "renamed method": ("_manager.py", r"def request\(", "def ask(", "ConnectionManager.request"),
     "required argument": ("_native.py", r"def version\(", r"\g<0>novel", "version: def()"),
     "optional argument": ("_native.py", r"def version\(", r"\g<0>novel=0", None),
-    "added method": ("_manager.py", r"    def reject\(", r"    def novel(self): ...\n\g<0>", None),
+    "added method": ("_manager.py", r"    def request\(", r"    def novel(self): ...\n\g<0>", None),
 }
 
 

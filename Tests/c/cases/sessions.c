@@ -180,8 +180,6 @@ CASE(a_session_refuses_bad_arguments) {
     OK(nigh_session_send(s, NULL, 0, "unharmed", 8, NIGH_SEND_RELIABLE));
     PUMP_UNTIL(!strcmp(bob.message, "unharmed"));
     end();
-    INVALID(nigh_session_leave(s));
-    INVALID(nigh_session_stop_browsing(NULL));
 }
 
 CASE(a_name_of_controls_fits_its_field_whole) {
@@ -240,5 +238,53 @@ CASE(a_session_without_a_handler_declines) {
     OK(nigh_session_invite_address(alice.session, address, NULL, 0, 0, NULL));
     PUMP_UNTIL(alice.reason);
     EQUAL(alice.reason, NIGH_REASON_REJECTED);
+    end();
+}
+
+static void every_session_call_returns(nigh_status expected, nigh_session *s) {
+    nigh_session *other;
+    nigh_session_peer peer = {.size = sizeof peer};
+    uint32_t number;
+    size_t count;
+    int fd;
+    RETURNS(expected, nigh_session_new_alongside(s, &other));
+    RETURNS(expected, nigh_session_set_handler(s, on_event, &alice, on_release));
+    RETURNS(expected, nigh_session_local_peer(s, &peer));
+    RETURNS(expected, nigh_session_start_advertising(s, NULL, 0));
+    RETURNS(expected, nigh_session_stop_advertising(s));
+    RETURNS(expected, nigh_session_start_browsing(s));
+    RETURNS(expected, nigh_session_stop_browsing(s));
+    RETURNS(expected, nigh_session_invite(s, 1, NULL, 0, 0));
+    RETURNS(expected, nigh_session_invite_address(s, "127.0.0.1:4000", NULL, 0, 0, NULL));
+    RETURNS(expected, nigh_session_cancel_invitation(s, 1));
+    RETURNS(expected, nigh_session_accept(s, 1));
+    RETURNS(expected, nigh_session_reject(s, 1));
+    RETURNS(expected, nigh_session_drop(s, 1));
+    RETURNS(expected, nigh_session_leave(s));
+    RETURNS(expected, nigh_session_connected_peers(s, NULL, 0, 0, &count));
+    RETURNS(expected, nigh_session_state(s, 1, &number));
+    RETURNS(expected, nigh_session_medium(s, 1, &number));
+    RETURNS(expected, nigh_session_uses_datagrams(s, 1, &fd));
+    RETURNS(expected, nigh_session_send(s, NULL, 0, "", 0, NIGH_SEND_RELIABLE));
+    RETURNS(expected, nigh_session_send_resource(s, NULL, 0, "file", NULL, NULL));
+    RETURNS(expected, nigh_session_send_resource_fd(s, NULL, 0, 0, "name", NULL));
+    RETURNS(expected, nigh_session_send_stream(s, NULL, 0, 0, "name", NULL));
+    RETURNS(expected, nigh_session_start_stream(s, NULL, 0, "name", &fd, NULL));
+    RETURNS(expected, nigh_session_receive_into_directory(s, 1, ".", NULL));
+    RETURNS(expected, nigh_session_receive_into_fd(s, 1, 2));
+    RETURNS(expected, nigh_session_open_stream(s, 1, &fd));
+    RETURNS(expected, nigh_session_cancel(s, 1, 0));
+}
+
+CASE(a_session_handle_can_be_freed_mistyped_or_orphaned) {
+    begin("Bob");
+    every_session_call_returns(NIGH_ERR_INVALID_ARGUMENT, NULL);
+    every_session_call_returns(NIGH_ERR_INVALID_ARGUMENT, (nigh_session *)context);
+    nigh_session_free(NULL);
+    nigh_session_free((nigh_session *)context);
+    nigh_session_free(alice.session);
+    every_session_call_returns(NIGH_ERR_INVALID_ARGUMENT, alice.session);
+    nigh_context_free(context);
+    every_session_call_returns(NIGH_ERR_INVALID_STATE, bob.session);
     end();
 }
