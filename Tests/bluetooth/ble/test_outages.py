@@ -22,8 +22,7 @@ def crash(rig):
 def replug(rig):
     for adapter in rig.adapters[:2]:
         adapter.unplug()
-    # In this order, each returns under the other's name.
-    return lambda: [adapter.plug() for adapter in rig.adapters[1::-1]]
+    return lambda: [adapter.plug() for adapter in rig.adapters[:2]]
 
 
 def power_off(rig):
