@@ -20,8 +20,9 @@ SERVER_COST, CENTRAL_SHARE = "server's CPU-ms each", "% of the CPU in the centra
 def _serve(lab: Lab, contender: str, work: str, count: int) -> tuple[dict[str, Any], Sample]:
     """What the central reports, and where the CPU went meanwhile."""
     adapter, link = lab.rig().adapters[0], lab.offline_link
-    program = sys.executable, "-m", "bench.gatt_server", contender, adapter.name
-    server = lab.spawn(link.server, *program)
+    in_python = sys.executable, "-m", "bench.gatt_server", contender
+    program = (lab.program("gatt-server"),) if contender == "c" else in_python
+    server = lab.spawn(link.server, *program, adapter.name)
     server.expect_json(PATIENCE_S, event="advertising")
     task = RIG / "hci", adapter.address, work, count
     central = lab.spawn(link.client, lab.program("att-central"), *task)
@@ -68,13 +69,20 @@ def _time_copy(lab: Lab, client: Process, server: Process) -> Samples:
     for process in (client, server):
         process.expect_json(event="prepared")
     pair = Pair(lab, lab.source(lab.scale.bluetooth_file), client, server)
+    before = meters.busy_seconds()
     lap = pair.time(server, "received")
+    busy = meters.busy_seconds() - before
     pair.check()
-    yield {SPEED: pair.source.size / 1e3 / lap.seconds}
+    yield {
+        SPEED: pair.source.size / 1e3 / lap.seconds,
+        "% of the time in the two ends": 100 * lap.cpu_seconds / lap.seconds,
+        "% idle": max(0, 100 - 100 * busy / lap.seconds),
+    }
 
 
-def _nigh_copy(medium: str, lab: Lab) -> Samples:
+def _nigh_copy(medium: str, lab: Lab, has_air_time: bool = True) -> Samples:
     link, adapters = lab.offline_link, lab.rig().adapters
+    adapters[0].limit_speed(has_air_time)
     program = "env", f"NIGH_MEDIUMS={medium}", *NIGH_GCM.command(lab)
     job = lab.source(lab.scale.bluetooth_file).directory, lab.inbox, 1
     server = lab.spawn(link.server, *program, "receive-files", adapters[0].name, *job)
@@ -85,8 +93,9 @@ def _nigh_copy(medium: str, lab: Lab) -> Samples:
     return _time_copy(lab, client, server)
 
 
-def _raw_copy(protocol: str, lab: Lab) -> Samples:
+def _raw_copy(protocol: str, lab: Lab, has_air_time: bool = True) -> Samples:
     link, rig = lab.offline_link, lab.rig()
+    rig.adapters[0].limit_speed(has_air_time)
     here, there = rig.adapters[1].address, rig.adapters[0].address
     source, program = lab.source(lab.scale.bluetooth_file), lab.program("bluetooth-peer")
     job = there, source.directory, lab.inbox, source.size
@@ -102,11 +111,17 @@ def _raw_copy(protocol: str, lab: Lab) -> Samples:
 TRIALS = {
     "bless-notify": Trial(partial(_notifications, "bless")),
     "nigh-notify": Trial(partial(_notifications, "nigh")),
+    "nigh-c-notify": Trial(partial(_notifications, "c")),
     "bless-read": Trial(partial(_reads, "bless")),
     "nigh-read": Trial(partial(_reads, "nigh")),
+    "nigh-c-read": Trial(partial(_reads, "c")),
     "raw-l2cap": Trial(partial(_raw_copy, "l2cap")),
     "nigh-l2cap": Trial(partial(_nigh_copy, "ble")),
     "raw-rfcomm": Trial(partial(_raw_copy, "rfcomm")),
     "nigh-rfcomm": Trial(partial(_nigh_copy, "classic")),
+    "raw-l2cap-cpu": Trial(partial(_raw_copy, "l2cap", has_air_time=False)),
+    "nigh-l2cap-cpu": Trial(partial(_nigh_copy, "ble", has_air_time=False)),
+    "raw-rfcomm-cpu": Trial(partial(_raw_copy, "rfcomm", has_air_time=False)),
+    "nigh-rfcomm-cpu": Trial(partial(_nigh_copy, "classic", has_air_time=False)),
     "nigh-burst": Trial(_long_burst, once=True),
 }

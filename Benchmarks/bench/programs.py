@@ -11,9 +11,11 @@ _COMPILER = ("gcc", "-std=c11", "-D_GNU_SOURCE", "-O2", "-g", "-Wall", "-Wextra"
 
 def build(name: str, library: Path) -> Path:
     """The path of a program, which is compiled again if a source is newer."""
+    on_nigh: list[str | Path] = [_SOURCES / "endpoint.c", f"-I{_HEADER.parent}", library]
     extras: dict[str, list[str | Path]] = {
-        "nigh-peer": [_SOURCES / "endpoint.c", f"-I{_HEADER.parent}", library],
         "group-peer": [f"-I{_HEADER.parent}", "-pthread", library],
+        "nigh-peer": on_nigh,
+        "gatt-server": on_nigh,
         "socket-peer": [_SOURCES / "wire.c", "-lssl", "-lcrypto"],
         "att-central": [],
         "bluetooth-peer": [],

@@ -24,7 +24,7 @@ def encode(results: Results) -> str:
 
 def prepare(library: Path) -> None:
     """Compiles here what would be slow to compile there."""
-    for name in ("att-central", "bluetooth-peer", "nigh-peer"):
+    for name in ("att-central", "bluetooth-peer", "gatt-server", "nigh-peer"):
         programs.build(name, library)
     for directory in (Path(__file__).parent, BINDINGS / "nigh", ROOT / "Tests" / "support"):
         compileall.compile_dir(directory, quiet=1)

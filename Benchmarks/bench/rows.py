@@ -170,15 +170,27 @@ def bluetooth_rows(scale: Scale) -> dict[str, Row]:
     file = size_text(scale.bluetooth_file)
     return {
         "notify": Row(
-            "20-byte notifications, a second",
+            "20-byte notifications from Python, a second",
             ("nigh-notify", "bless-notify"),
             _race("nigh-notify", "bless-notify", "bless", bluetooth.RATE, _rate),
             TIMES, ">", must=1.0,
         ),
+        "notify-c": Row(
+            "20-byte notifications from C, a second",
+            ("nigh-c-notify", "bless-notify"),
+            _race("nigh-c-notify", "bless-notify", "bless", bluetooth.RATE, _rate),
+            TIMES, ">", must=1.0,
+        ),
         "read": Row(
-            "20-byte read, round trip",
+            "20-byte read answered in Python, round trip",
             ("nigh-read", "bless-read"),
             _race("nigh-read", "bless-read", "bless", "median, µs", _trip),
+            TIMES, "<", must=1.0,
+        ),
+        "read-c": Row(
+            "20-byte read answered in C, round trip",
+            ("nigh-c-read", "bless-read"),
+            _race("nigh-c-read", "bless-read", "bless", "median, µs", _trip),
             TIMES, "<", must=1.0,
         ),
         "burst": Row(
@@ -188,15 +200,27 @@ def bluetooth_rows(scale: Scale) -> dict[str, Row]:
             "", "≤", must=0,
         ),
         "l2cap": Row(
-            f"{file} file over BLE (L2CAP)",
+            f"{file} file over BLE (L2CAP), with air time",
             ("nigh-l2cap", "raw-l2cap"),
             _share("nigh-l2cap", "raw-l2cap"),
             "%", "≥", must=80,
         ),
         "rfcomm": Row(
-            f"{file} file over Classic (RFCOMM)",
+            f"{file} file over Classic (RFCOMM), with air time",
             ("nigh-rfcomm", "raw-rfcomm"),
             _share("nigh-rfcomm", "raw-rfcomm"),
+            "%", "≥", must=80,
+        ),
+        "l2cap-cpu": Row(
+            "The same over BLE, with no air time",
+            ("nigh-l2cap-cpu", "raw-l2cap-cpu"),
+            _share("nigh-l2cap-cpu", "raw-l2cap-cpu"),
+            "%", "≥", must=80,
+        ),
+        "rfcomm-cpu": Row(
+            "The same over Classic, with no air time",
+            ("nigh-rfcomm-cpu", "raw-rfcomm-cpu"),
+            _share("nigh-rfcomm-cpu", "raw-rfcomm-cpu"),
             "%", "≥", must=80,
         ),
     }  # fmt: skip

@@ -28,10 +28,10 @@ class Scale:
     members: int = 32
     member_messages: int = 100
     loss_probes: int = 1000
-    notifications: int = 3000
+    notifications: int = 2000
     long_burst: int = 10_000
-    reads: int = 500
-    bluetooth_file: int = 4 * MIB
+    reads: int = 300
+    bluetooth_file: int = 2 * MIB
 
 
 SMOKE = Scale(

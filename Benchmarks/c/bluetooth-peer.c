@@ -31,7 +31,7 @@ union address {
     } rfcomm;
 };
 
-enum { PSM = 0xF1, CHANNEL = 29, CHUNK_SIZE = 32 << 10, RECEIVE_BUFFER_SIZE = 1 << 20 };
+enum { PSM = 0xF1, CHANNEL = 29, CHUNK_SIZE = 32 << 10, BUFFER_SIZE = 1 << 20 };
 
 static bool is_l2cap;
 
@@ -67,9 +67,11 @@ static int meet(const char *own, const char *server, bool is_server) {
     } else if (connect(made, &there.any, sizeof there)) {
         err(1, "cannot connect to %s", server);
     }
-    /* Linux 6.1 grants credits whether or not it has room, and then drops what does not fit. */
-    if (is_l2cap && setsockopt(made, SOL_SOCKET, SO_RCVBUFFORCE, &(int){RECEIVE_BUFFER_SIZE}, sizeof(int)))
-        err(1, "cannot enlarge the receive buffer");
+    /* In Linux 6.1, L2CAP drops what the receive buffer cannot hold, and an RFCOMM write that the
+     * send buffer cannot hold never returns. */
+    if (setsockopt(made, SOL_SOCKET, SO_RCVBUFFORCE, &(int){BUFFER_SIZE}, sizeof(int)) ||
+        setsockopt(made, SOL_SOCKET, SO_SNDBUFFORCE, &(int){BUFFER_SIZE}, sizeof(int)))
+        err(1, "cannot enlarge the socket's buffers");
     announce("connected", NULL);
     return made;
 }

@@ -69,6 +69,7 @@ def test_a_new_advertisement_replaces_the_old_and_stopping_ends_it(rig, app):
     app.manager.stop_advertising()
 
 
+@pytest.mark.long
 def test_starting_and_stopping_without_waiting_leaves_the_last_word(rig, app):
     for number in range(10):
         app.manager.start_advertising(nigh.AdvertisementData(f"number {number}"))

@@ -80,6 +80,7 @@ def test_a_bonded_central_is_a_subscriber_again_when_it_returns(rig, app, servic
     assert updates == [b"welcome back"]
 
 
+@pytest.mark.long
 def test_a_bonded_central_that_returns_hears_nothing_meant_for_another(rig, app, service):
     bonded = bond_and_leave(rig, app)
     chosen_updates, chosen = app.subscribe(app.connect())

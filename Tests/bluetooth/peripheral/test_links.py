@@ -45,6 +45,7 @@ def test_each_channel_is_a_descriptor_of_its_own(rig, app, service):
     assert second.read(FIXED) == b"fixed"
 
 
+@pytest.mark.long
 def test_an_open_channel_outlives_its_psm_and_its_manager(rig, app):
     psm = app.manager.publish_l2cap_channel()
     central = app.connect(service=None)

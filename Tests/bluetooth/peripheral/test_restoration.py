@@ -44,6 +44,13 @@ OUTAGES = {
 QUICK = "kill", "unplug", "power"
 
 
+def is_connected(app, central):
+    try:
+        return app.manager.set_desired_connection_latency(central, nigh.ConnectionLatency.LOW)
+    except nigh.NighError:
+        return True
+
+
 def check_recovery(rig, app, service, psm):
     app.ready()
     wait_until(lambda: app.manager.is_advertising, "the advertisement")
@@ -84,6 +91,7 @@ def test_everything_returns_after_an_outage(rig, names):
     wait_until(lambda: rig.adapters[0].advertisements == 1, "a single advertisement")
 
 
+@pytest.mark.long
 def test_a_request_ends_with_its_daemon(rig, app, service):
     app.connect().start_read(DYNAMIC)
     request = app.expect(nigh.ReadRequest)
@@ -108,6 +116,8 @@ def test_the_daemon_survives_a_link_that_ends_before_its_answer(
     else:
         rig.adapters[0].power(False)
     app.expect(nigh.Unsubscribed)
+    # The subscription ends a moment before bluetoothd says that the link has.
+    wait_until(lambda: not is_connected(app, request.central), "the link to end")
     assert not app.manager.respond(request, value=b"for nobody")
     # bluetoothd has a timer of its own for the request, of 5 s.
     time.sleep(seconds_away)
@@ -130,6 +140,7 @@ def test_what_is_withdrawn_during_an_outage_stays_away(rig, app, service):
     assert (rig.adapters[0].advertisements, app.manager.is_advertising) == (0, False)
 
 
+@pytest.mark.long
 def test_an_application_that_adds_at_every_power_on_gets_no_twins(rig, app, service):
     rig.adapters[0].power(False)
     app.await_state("POWERED_OFF")

@@ -122,6 +122,7 @@ def test_included_services_come_first_and_go_last(rig, app):
     wait_until(lambda: published(central) == ["a200"], "two services to go")
 
 
+@pytest.mark.long
 def test_including_a_service_later_does_not_disturb_its_subscriber(rig, app):
     service = app.publish(GATTService(0xA100, sample_service().characteristics))
     central = app.connect("A100")
@@ -159,6 +160,7 @@ def test_removing_touches_only_the_services_named_and_only_ones_own(rig, app):
     wait_until(lambda: published(central) == ["a100"], "the neighbour's to go")
 
 
+@pytest.mark.long
 def test_a_central_is_told_when_the_services_change(app):
     app.advertise()
     central = app.connect("1801")
@@ -169,6 +171,7 @@ def test_a_central_is_told_when_the_services_change(app):
     wait_until(lambda: len(changes) > 1, "Service Changed again")
 
 
+@pytest.mark.long
 def test_adding_and_removing_without_waiting_leaves_the_last_word(rig, app):
     for _ in range(10):
         app.manager.add_service(simple(0xA100))

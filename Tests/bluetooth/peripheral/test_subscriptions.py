@@ -13,6 +13,9 @@ from support import wait_until
 from .application import FIXED, INDICATED, NOTIFIED, pattern
 
 BOTH_KINDS = pytest.mark.parametrize("uuid", [NOTIFIED, INDICATED], ids=["notify", "indicate"])
+EITHER_KIND = pytest.mark.parametrize(
+    "uuid", [NOTIFIED, pytest.param(INDICATED, marks=pytest.mark.long)], ids=["notify", "indicate"]
+)
 ATT, NOTIFICATION, INDICATION = 4, 0x1B, 0x1D
 # Far more than any bounded queue holds.
 ENDLESS = 5000
@@ -67,7 +70,7 @@ def test_two_centrals_are_told_apart_and_each_gets_what_it_can_hold(rig, app, se
     assert app.manager.subscribed_centrals(characteristic) == []
 
 
-@BOTH_KINDS
+@EITHER_KIND
 def test_an_update_for_one_central_never_reaches_another(rig, app, service, uuid):
     characteristic, update = service[uuid], app.manager.update_value
     first_updates, first = app.subscribe(app.connect(), uuid)
@@ -88,6 +91,7 @@ def test_an_update_for_one_central_never_reaches_another(rig, app, service, uuid
     await_updates(second_updates, [*own[1], b"both"])
 
 
+@pytest.mark.long
 def test_a_queued_update_for_one_central_does_not_reach_a_later_subscriber(rig, app, service):
     slow, late = app.connect(), app.connect()
     slow_updates, chosen = app.subscribe(slow, INDICATED)
@@ -122,7 +126,7 @@ def test_one_of_two_centrals_is_seen_to_unsubscribe(app, service):
     await_updates(updates, [b"x"])
 
 
-@BOTH_KINDS
+@EITHER_KIND
 def test_the_first_subscriber_stays_when_a_later_one_vanishes(app, service, uuid):
     """BlueZ from 5.76 closes the oldest subscriber's socket, whoever has left."""
     stayer, leaver = app.connect(), app.connect()
@@ -135,6 +139,7 @@ def test_the_first_subscriber_stays_when_a_later_one_vanishes(app, service, uuid
     assert app.take(nigh.Unsubscribed) == []
 
 
+@pytest.mark.long
 def test_the_reported_length_stays_true_when_the_mtu_grows(rig, app, service):
     central = app.connect()
     updates, _ = app.subscribe(central)
@@ -148,6 +153,7 @@ def test_the_reported_length_stays_true_when_the_mtu_grows(rig, app, service):
 
 
 @BOTH_KINDS
+@pytest.mark.long
 def test_a_central_can_subscribe_again_and_again(app, service, uuid):
     central = app.connect()
     for value in numbered(3):
@@ -158,7 +164,7 @@ def test_a_central_can_subscribe_again_and_again(app, service, uuid):
         app.expect(nigh.Unsubscribed)
 
 
-@BOTH_KINDS
+@EITHER_KIND
 def test_an_empty_or_repeated_value_is_an_update_too(app, service, uuid):
     updates, _ = app.subscribe(app.connect(), uuid)
     values = [b"same", b"same", b"", b"after"]
@@ -168,6 +174,7 @@ def test_an_empty_or_repeated_value_is_an_update_too(app, service, uuid):
 
 
 @pytest.mark.parametrize("indicate", [False, True])
+@pytest.mark.long
 def test_where_both_are_offered_the_central_picks_the_kind(rig, app, indicate):
     characteristic = GATTCharacteristic(0xA001, Can.NOTIFY | Can.INDICATE)
     app.publish(GATTService(0xA000, [characteristic]))
@@ -193,7 +200,7 @@ def test_only_what_can_notify_or_indicate_is_updated(app, service):
         app.manager.update_value(service[FIXED], b"x")
 
 
-@pytest.mark.parametrize("uuid", [NOTIFIED, pytest.param(INDICATED, marks=pytest.mark.long)])
+@EITHER_KIND
 def test_a_slow_central_fills_the_queue_and_then_gets_everything(app, service, uuid):
     central = app.connect(mtu=WIDE)
     updates, _ = app.subscribe(central, uuid)
@@ -228,6 +235,7 @@ def test_a_stopped_daemon_fills_the_queue_and_nothing_is_lost(rig, app, service)
     await_updates(updates, taken, timeout=120)
 
 
+@pytest.mark.long
 def test_a_full_queue_is_ready_again_when_its_central_vanishes(app, service):
     central = app.connect(mtu=WIDE)
     app.subscribe(central, INDICATED)

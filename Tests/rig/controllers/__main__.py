@@ -2,8 +2,8 @@
 
 Gives the kernel COUNT adapters, and makes two sockets in DIRECTORY:
 
-- `plugs` takes a datagram of two bytes: an adapter's number, then 0 to pull it out, 1 to plug it in
-  or 2 to make it lose its links.
+- `plugs` takes a datagram of two bytes: an adapter's number, then 0 to pull it out, 1 to plug it
+  in, 2 to make it lose its links, 3 to make their data take air time, or 4 to make it take none.
 - `hci` gives each program that connects a controller of its own, which the kernel does not see.
 """
 
@@ -18,7 +18,7 @@ import time
 from .controller import Controller
 from .medium import controllers, later, timers
 
-UNPLUG, PLUG, CUT = range(3)
+UNPLUG, PLUG, CUT, SLOW, INSTANT = range(5)
 BEACON = 0.1  # seconds between advertising or inquiry events, whatever the host asked for
 # These end the controllers' addresses. The kernel's adapters have the lower ones.
 PRIVATE_NUMBERS = range(16, 255)
@@ -39,6 +39,8 @@ def handle(index, action):
     present = next((each for each in controllers if each.index == index), None)
     if present and action == CUT:
         present.lose_links()
+    elif present and action in (SLOW, INSTANT):
+        present.takes_air_time = action == SLOW
     elif present and action == UNPLUG:
         present.unplug()
     elif not present and action == PLUG:

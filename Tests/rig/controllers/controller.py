@@ -30,6 +30,7 @@ class Controller(Classic, LowEnergy):
     def __init__(self, index, fd):
         self.index, self.address, self.links = index, bytes([index + 1, 0, 0, 0, 0xAA, 0]), {}
         self.fd, self.backlog = fd, collections.deque()
+        self.takes_air_time = False
         self.clear()
         controllers.append(self)
 
@@ -124,11 +125,7 @@ class Controller(Classic, LowEnergy):
                 self.execute(unpack_from("<H", packet, 1)[0], packet[4:])
             elif packet[0] == 2 and (link := self.links.get(packet[1] | (packet[2] & 0x0F) << 8)):
                 boundary = 0x1000 if packet[2] & 0x30 == 0x10 else 0x2000
-                peer = link.peer
-                if peer.is_open:
-                    peer.owner.send(pack("<BH", 2, peer.handle | boundary) + packet[3:], link)
-                else:
-                    link.credit()
+                link.transmit(pack("<BH", 2, link.peer.handle | boundary) + packet[3:])
 
     def execute(self, opcode, parameters):
         function, completes = handlers.get(opcode, (None, opcode in CONSTANTS))

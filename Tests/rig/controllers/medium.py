@@ -6,6 +6,7 @@ import os
 import time
 from struct import pack
 
+ACL_HEADER = 5  # with the byte that gives the kind of packet
 PROCEDURE = 0.05  # seconds for an exchange between two link layers
 
 controllers, handlers, timers, sequence = [], {}, [], itertools.count()
@@ -29,6 +30,15 @@ def procedure(opcode):
     return lambda function: handlers.setdefault(opcode, (function, False))
 
 
+def air_time(size, le):
+    """Seconds for a packet and its acknowledgement, at the best that Bluetooth 5.0 allows."""
+    if le:
+        # On the 2M PHY: 4 us a byte, 11 bytes of framing for each of the two, and two gaps.
+        return (size + 2 * 11) * 4e-6 + 2 * 150e-6
+    # 3-DH1, 3-DH3 or 3-DH5, and one slot for the answer.
+    return (2 if size <= 83 else 4 if size <= 552 else 6) * 625e-6
+
+
 class Link:
     """One controller's end of a connection. Each end has its own handle."""
 
@@ -38,6 +48,7 @@ class Link:
         self.id = pack("<H", self.handle)
         self.key = self.capability = None
         self.encrypted = self.confirmed = self.authenticating = False
+        self.air_is_free_at = 0
         owner.links[self.handle] = self
 
     @staticmethod
@@ -57,6 +68,21 @@ class Link:
     @property
     def is_open(self):
         return self.owner.links.get(self.handle) is self
+
+    def transmit(self, packet):
+        if not (self.owner.takes_air_time or self.peer.owner.takes_air_time):
+            return self.deliver(packet)
+        # The two directions share the air.
+        start = max(time.monotonic(), self.air_is_free_at)
+        end = start + air_time(len(packet) - ACL_HEADER, self.le)
+        self.air_is_free_at = self.peer.air_is_free_at = end
+        heapq.heappush(timers, (end, next(sequence), self.deliver, (packet,)))
+
+    def deliver(self, packet):
+        if self.peer.is_open:
+            self.peer.owner.send(packet, self)
+        else:
+            self.credit()
 
     def credit(self):
         if self.is_open:

@@ -11,7 +11,7 @@ from .errors import BusError
 ADAPTER = "org.bluez.Adapter1"
 ADVERTISING = "org.bluez.LEAdvertisingManager1"
 DEVICE = "org.bluez.Device1"
-_UNPLUG, _PLUG, _CUT = range(3)
+_UNPLUG, _PLUG, _CUT, _SLOW, _INSTANT = range(5)
 _SYSFS = Path("/sys/class/bluetooth")
 
 
@@ -71,6 +71,10 @@ class Adapter:
     def cut_links(self):
         """Ends its links at both ends, as going out of range does."""
         self._tell_controllers(_CUT)
+
+    def limit_speed(self, is_limited=True):
+        """Gives its links' data the air time of a perfect radio. It takes none otherwise."""
+        self._tell_controllers(_SLOW if is_limited else _INSTANT)
 
     def unplug(self):
         self.is_plugged = False

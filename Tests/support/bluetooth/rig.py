@@ -68,11 +68,13 @@ class Rig(contextlib.ExitStack):
         for adapter in self.adapters:
             adapter.block(False)
             adapter.cut_links()
+            adapter.limit_speed(False)
         if not (self.daemon.is_stock and self.daemon.is_running):
             self.daemon.restart()
         try:
             wait_until(self._tidy, "the adapters to be idle")
-        except AssertionError:
+        except (AssertionError, BusError):
+            # A leftover, or a crash of the daemon, fails this test but not the next.
             self.daemon.restart()
             raise
 
