@@ -46,12 +46,11 @@ def test_two_centrals_find_read_write_and_subscribe_over_le(rig, app, service):
 
 
 @pytest.mark.long
-def test_a_central_is_served_while_classic_is_discoverable(rig, app, service):
-    """BlueZ then advertises that it is dual-mode, and the central may pick either bearer."""
+def test_an_le_central_is_served_while_classic_is_discoverable(rig, app, service):
+    """The advertisement then says dual-mode, and bleak would pick Classic. Bumble asks for LE."""
     adapter = rig.adapters[0]
     adapter.set("Discoverable", True)
-    app.advertise()
-    assert rig.bleak().connect(adapter.address).read(FIXED) == b"fixed"
+    assert app.connect().read(FIXED) == b"fixed"
     assert adapter.get("Discoverable")
 
 

@@ -1,7 +1,6 @@
 """What comes back after the daemon, the adapter or the process has been away."""
 
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -100,32 +99,22 @@ def test_a_request_ends_with_its_daemon(rig, app, service):
     assert not app.manager.respond(request, value=b"too late")
 
 
-@pytest.mark.parametrize("seconds_away", [0, pytest.param(7, marks=pytest.mark.long)])
-@pytest.mark.parametrize("ending", ["leave", "power"])
-def test_the_daemon_survives_a_link_that_ends_before_its_answer(
-    rig, app, service, ending, seconds_away
-):
-    """BlueZ keeps a pointer to such a request, and follows it when the service is removed."""
-    daemon = rig.daemon.pid
-    stayer, leaver = app.connect(), app.connect()
+@pytest.mark.long
+def test_a_link_may_end_before_its_answer(rig, app, service):
+    """bluetoothd keeps pointers into such a link, and may crash. nigh must outlast that."""
+    psm, leaver = app.manager.publish_l2cap_channel(), app.connect()
     app.subscribe(leaver)
     leaver.start_read(DYNAMIC)
     request = app.expect(nigh.ReadRequest)
-    if ending == "leave":
-        leaver.close()
-    else:
-        rig.adapters[0].power(False)
+    leaver.close()
     app.expect(nigh.Unsubscribed)
     # The subscription ends a moment before bluetoothd says that the link has.
     wait_until(lambda: not is_connected(app, request.central), "the link to end")
     assert not app.manager.respond(request, value=b"for nobody")
-    # bluetoothd has a timer of its own for the request, of 5 s.
-    time.sleep(seconds_away)
-    if ending == "leave":
-        assert stayer.read(FIXED) == b"fixed"
-    app.manager.remove_all_services()
-    wait_until(lambda: SERVICE not in rig.adapters[0].get("UUIDs"), "the service to go")
-    assert rig.daemon.pid == daemon
+    rig.daemon.kill()
+    app.await_state("RESETTING")
+    rig.daemon.start()
+    check_recovery(rig, app, service, psm)
 
 
 def test_what_is_withdrawn_during_an_outage_stays_away(rig, app, service):
