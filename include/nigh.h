@@ -478,6 +478,13 @@ nigh_status nigh_options_set_decision_timeout(nigh_options *options, uint32_t ti
 nigh_status nigh_options_set_extensions(nigh_options *options, int enabled);
 
 /**
+ * With 1, Bluetooth LE sends and takes fast advertisements, as Google's engine
+ * does when it is given a fast advertisement UUID. They name no service and
+ * hold 17 bytes of info; longer info goes in the regular form. The default is 0.
+ */
+nigh_status nigh_options_set_fast_advertisements(nigh_options *options, int enabled);
+
+/**
  * Unless `enabled` is 0, a peripheral gets NIGH_EVENT_POWER_ALERT whenever
  * Bluetooth turns out to be off or blocked. The default is 0.
  */

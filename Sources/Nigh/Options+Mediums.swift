@@ -53,7 +53,8 @@ extension Options {
         if !chosen.isDisjoint(with: [.ble, .bleGATT]) {
             drivers.append(
                 BLEDriver(
-                    service: service, usesL2CAP: chosen.contains(.ble), bluez: engine.bluez,
+                    service: service, usesL2CAP: chosen.contains(.ble),
+                    usesFastForm: fastAdvertisements, bluez: engine.bluez,
                     adapter: try AdapterChoice(adapter)))
         }
         return drivers

@@ -29,6 +29,9 @@ public struct Options: Sendable {
     /// Whether to offer and answer nigh's extensions, such as the faster cipher. A Google peer
     /// ignores the offer.
     public var extensions = NodeSettings().offersExtensions
+    /// Whether Bluetooth LE sends and takes fast advertisements, as Google's engine does when it
+    /// is given a fast advertisement UUID. They name no service, and hold 17 bytes of info.
+    public var fastAdvertisements = false
 
     public init() {}
 

@@ -15,9 +15,13 @@ package final class BLEDriver: MediumDriver {
     private var hasReportedOutage = false
 
     /// Without `usesL2CAP` it offers no PSM and ignores a peer's, so that all goes over GATT.
-    package init(service: Service, usesL2CAP: Bool, bluez: BlueZ, adapter: AdapterChoice) {
+    package init(
+        service: Service, usesL2CAP: Bool, usesFastForm: Bool, bluez: BlueZ, adapter: AdapterChoice
+    ) {
         medium = usesL2CAP ? .ble : .bleGATT
-        radio = Radio(service: service, usesL2CAP: usesL2CAP, bluez: bluez, choice: adapter)
+        radio = Radio(
+            service: service, usesL2CAP: usesL2CAP, usesFastForm: usesFastForm, bluez: bluez,
+            choice: adapter)
     }
 
     package func startAdvertising(_ advertisement: Advertisement) throws(NighError) {

@@ -6,6 +6,7 @@ import NighRadio
 struct Radio {
     let service: Service
     let usesL2CAP: Bool
+    let usesFastForm: Bool
     let bluez: BlueZ
     let choice: AdapterChoice
 

@@ -104,6 +104,13 @@ public func nigh_options_set_extensions(_ options: OpaquePointer?, _ enabled: In
     change(options) { $0.extensions = enabled != 0 }
 }
 
+@_cdecl("nigh_options_set_fast_advertisements") @implementation
+public func nigh_options_set_fast_advertisements(_ options: OpaquePointer?, _ enabled: Int32)
+    -> nigh_status
+{
+    change(options) { $0.fastAdvertisements = enabled != 0 }
+}
+
 @_cdecl("nigh_options_set_show_power_alert") @implementation
 public func nigh_options_set_show_power_alert(_ options: OpaquePointer?, _ enabled: Int32)
     -> nigh_status

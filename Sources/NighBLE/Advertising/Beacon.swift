@@ -4,12 +4,15 @@ import NighGATT
 import NighPeripheral
 import NighRadio
 
-/// Keeps a publication on the air: its header and, where there is room, its extended form.
+/// Keeps a publication on the air: its fast form, or else its header and, where there is room, its
+/// extended form.
 final class Beacon {
     /// As Android advertises at full power. BlueZ before 5.77 keeps to its own.
     private static let interval = Duration.milliseconds(100)
     /// The extended form only saves scanners a read, so it leaves room for another program.
     private static let instancesForExtended = 3
+    /// The service data that a legacy advertisement holds beside flags and a list of one UUID.
+    private static let roomBesideList = 20
     /// How long a goodbye may keep a context from closing, once it is on the air.
     private static let shortestGoodbye = Duration.milliseconds(500)
 
@@ -19,10 +22,7 @@ final class Beacon {
     private let onResult: (NighError?) -> Void
     private var sendsExtended: Bool
     private var hasBeenOnAir = false
-    private lazy var header = Self.advertiser(on: adapter) { [weak self] in
-        self?.hasBeenOnAir = self?.hasBeenOnAir == true || $0 == nil
-        self?.onResult($0)
-    }
+    private lazy var legacy = Self.advertiser(on: adapter) { [weak self] in self?.conclude($0) }
     private lazy var extended = Self.advertiser(on: adapter) { [weak self] in
         if $0 != nil { self?.dropExtended() }
     }
@@ -39,15 +39,21 @@ final class Beacon {
 
     func send(_ publication: Publication) {
         self.publication = publication
+        if let fast = publication.fast {
+            extended.stop()
+            try? legacy.start(Self.content(fast), isDiscoverable: false)
+            return
+        }
         sendHeader()
         guard sendsExtended else { return }
         var content = Self.content(publication.slot)
         content.allowsExtended = true
+        content.serviceUUIDs = [NearbyUUID.service]
         try? extended.start(content, isDiscoverable: false)
     }
 
     func close() {
-        header.close()
+        legacy.close()
         extended.close()
     }
 
@@ -79,11 +85,20 @@ final class Beacon {
         try? advertiser?.start(content, isDiscoverable: false)
     }
 
+    private func conclude(_ error: NighError?) {
+        // While the adapter is discoverable, bluetoothd's flags take three of the fast form's bytes.
+        if error?.code == .tooLarge, var regular = publication, regular.fast.take() != nil {
+            return send(regular)
+        }
+        hasBeenOnAir = hasBeenOnAir || error == nil
+        onResult(error)
+    }
+
     private func sendHeader() {
-        guard var value = publication?.header else { return }
+        guard publication?.fast == nil, var value = publication?.header else { return }
         value.hasExtended = sendsExtended
         // Flags would show a dual-mode adapter, which BlueZ then calls over Classic.
-        try? header.start(Self.content(value.encoded), isDiscoverable: false)
+        try? legacy.start(Self.content(value.encoded), isDiscoverable: false)
     }
 
     private func dropExtended() {
@@ -92,11 +107,11 @@ final class Beacon {
         sendHeader()
     }
 
-    /// One of Google's scanners for Windows needs the UUID listed too.
+    /// One of Google's scanners for Windows needs the UUID listed too, so it is where it fits.
     private static func content(_ data: [UInt8]) -> AdvertisementData {
         AdvertisementData(
-            serviceUUIDs: [NearbyUUID.service], serviceData: [NearbyUUID.service: data],
-            interval: interval)
+            serviceUUIDs: data.count <= roomBesideList ? [NearbyUUID.service] : [],
+            serviceData: [NearbyUUID.service: data], interval: interval)
     }
 
     private static func advertiser(on adapter: Adapter, onResult: @escaping (NighError?) -> Void)

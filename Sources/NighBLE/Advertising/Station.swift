@@ -79,7 +79,8 @@ final class Station {
             }
         }
         let publication = Publication(
-            endpoint, of: radio.service, psm: doorway?.psm, random: random)
+            endpoint, of: radio.service, psm: doorway?.psm, isFast: radio.usesFastForm,
+            random: random)
         server.slotValue = publication.slot
         doorway?.slotValue = publication.slot
         beacon = beacon ?? Beacon(on: adapter) { [weak self] in self?.advertised($0) }

@@ -93,12 +93,12 @@ final class BLEDial: Dial {
         guard candidates.count > 1 else { return open(candidates.first) }
         let slot = NearbyUUID.slot(0)
         let named = candidates.filter { $0[slot] != nil }
-        let wanted = route.sighting.advertisement.endpoint
+        let wanted = (service: route.radio.hash, id: route.sighting.advertisement.id)
         call?.read(named.compactMap { $0[slot] }[...]) { [weak self] values in
             let match = zip(named, values).first { _, value in
                 let endpoint = try? BLEAdvertisement(decoding: value).endpoint
                 return endpoint?.service == wanted.service
-                    && endpoint?.advertisement.endpoint == wanted.advertisement.endpoint
+                    && endpoint?.advertisement.endpoint == wanted.id
             }
             self?.open(match?.0 ?? candidates.first { $0[slot] == nil })
         }

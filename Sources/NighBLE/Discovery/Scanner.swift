@@ -41,7 +41,9 @@ final class Scanner {
             stopScan()
             adapter = status.poweredAdapter
             tracker = adapter.map {
-                Tracker(service: radio.service, hearsExtended: $0.features.hearsLongServiceData)
+                Tracker(
+                    service: radio.service, hearsExtended: $0.features.hearsLongServiceData,
+                    takesFast: radio.usesFastForm)
             }
             startScan()
         }

@@ -109,6 +109,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_options_set_keep_alive": (_status, _handle, c_uint32, c_uint32),
     "nigh_options_set_decision_timeout": (_status, _handle, c_uint32),
     "nigh_options_set_extensions": (_status, _handle, c_int),
+    "nigh_options_set_fast_advertisements": (_status, _handle, c_int),
     "nigh_options_set_show_power_alert": (_status, _handle, c_int),
     "nigh_options_set_restore_identifier": (_status, _handle, c_char_p),
     "nigh_service_type": (_status, c_char_p, *_bytes),

@@ -53,6 +53,7 @@ class BaseManager(PeerSource):
         keep_alive: tuple[float, float] | None = None,
         decision_timeout: float | None = None,
         extensions: bool = True,
+        fast_advertisements: bool = False,
     ) -> None:
         """Nothing is sent until it advertises, discovers or requests.
 
@@ -70,6 +71,8 @@ class BaseManager(PeerSource):
             decision_timeout: Seconds for both sides to accept, and for an offer to get
                 its destination. The default is 120.
             extensions: Whether to offer and answer nigh's own, such as the faster cipher.
+            fast_advertisements: Whether Bluetooth LE sends and takes the fast form, which names
+                no service and holds 17 bytes of info.
         """
         if not isinstance(strategy, Strategy):
             raise InvalidArgumentError(f"{strategy!r} is not a strategy: use a nigh.Strategy")
@@ -79,6 +82,7 @@ class BaseManager(PeerSource):
             times = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
             settings.append(("set_keep_alive", *times))
         settings.append(("set_extensions", bool(extensions)))
+        settings.append(("set_fast_advertisements", bool(fast_advertisements)))
         settings += _arguments.bluetooth_settings(adapter, state_directory)
         self._ledger = _Connections()
         self._dispatcher = Dispatcher(self, Backlog())
