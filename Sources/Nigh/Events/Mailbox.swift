@@ -1,5 +1,6 @@
 import NighCore
 import NighPeripheral
+import NighSession
 
 /// The application's code for one object's events.
 package struct Handler<Event> {
@@ -67,6 +68,7 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
     // It is called through a protocol, which would leave it generic, and several times slower.
     @_specialize(where Event == ConnectionEvent)
     @_specialize(where Event == PeripheralEvent)
+    @_specialize(where Event == SessionEvent)
     func deliverNext() {
         let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
         guard let event = event.map(onDeparture) else { return }

@@ -1,5 +1,5 @@
 /// The 48-bit address of a Bluetooth adapter or device.
-public struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
+package struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
     package static let length = 6
 
     /// In the order in which they are printed. The kernel and the radio use the reverse.
@@ -11,7 +11,7 @@ public struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// Takes six pairs of hex digits in any letter case, joined by colons, dashes or nothing.
-    public init?(_ text: String) {
+    package init?(_ text: String) {
         var rest = Array(text.trimmed.utf8)[...]
         let isJoined = rest.count != 2 * Self.length
         var bytes: [UInt8] = []
@@ -29,5 +29,5 @@ public struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
     }
 
     /// As BlueZ prints it: "00:1A:7D:DA:71:13".
-    public var description: String { bytes.map { [$0].hex.uppercased() }.joined(separator: ":") }
+    package var description: String { bytes.map { [$0].hex.uppercased() }.joined(separator: ":") }
 }
