@@ -18,6 +18,7 @@ extension Adapter {
 
 /// `Device1.Connect` would page a dual-mode peer over Classic, even while LE is up. So for a public
 /// address the LE link is raised by calling a PSM that nobody has; the daemon then attaches to it.
+/// So it is for a device that the daemon has forgotten, as after a read or once a scan has stopped.
 private final class GATTDial {
     private static let unassignedPSM: UInt16 = 0x7f
     private static let timeLimit = Duration.seconds(25)
@@ -58,7 +59,7 @@ private final class GATTDial {
         guard adapter.isPresent else { return finish(.failure(adapter.goneError)) }
         registrations.append(adapter.deviceObservers.add { self.receive($0) })
         if adapter.isLinkedOverLE(peer.address) { return linked() }
-        if peer.isRandom { return askDaemon() }
+        if peer.isRandom, adapter.device(peer.address) != nil { return askDaemon() }
         let probe = adapter.connect(.lowEnergy, to: peer, port: Self.unassignedPSM) { [self] in
             switch $0 {
             case .failure(let error) where error.code == EAFNOSUPPORT: askDaemon()

@@ -92,6 +92,18 @@ def test_a_new_address_is_the_same_peer_and_is_the_one_dialled(rig, guest):
 
 
 @pytest.mark.long
+def test_a_private_address_is_dialled_after_bluetoothd_has_forgotten_it(rig, guest):
+    phone = Advertiser(rig)
+    address = phone.broadcast().random_address.to_string(False)
+    peer = guest.find("PHON")
+    guest.manager.stop_discovery()
+    wait_until(lambda: address not in guest.adapter.devices(), "the device to be removed")
+
+    guest.manager.request(peer, "guest")
+    exchange(guest, meet(guest, phone.accept_weave(), "server", GATT))
+
+
+@pytest.mark.long
 @pytest.mark.bluez("5.82")
 def test_an_extended_advertisement_needs_no_connection(rig, guest):
     phone = Advertiser(rig, info=bytes(range(131)))
