@@ -91,13 +91,18 @@ package final class GATTClient {
         completion: @escaping (NighError?) -> Void
     ) {
         guard !registrations.isEmpty else { return }
-        subscriptions[characteristic.path] = onValue
+        if subscriptions.updateValue(onValue, forKey: characteristic.path) == nil {
+            adapter.subscriberCounts[characteristic.path, default: 0] += 1
+        }
         enqueue(characteristic, "StartNotify", []) { completion($0.failure) }
     }
 
     /// Unsubscribes, and drops the operations that have not begun. No callback follows.
     package func close() {
-        for path in subscriptions.keys where adapter.isPresent {
+        for path in subscriptions.keys {
+            let others = adapter.subscriberCounts[path, default: 1] - 1
+            adapter.subscriberCounts[path] = others > 0 ? others : nil
+            guard others == 0, adapter.isPresent else { continue }
             adapter.bluez.call(path, BlueZInterface.characteristic, "StopNotify")
         }
         (onClose, subscriptions, operations) = (nil, [:], Queue())

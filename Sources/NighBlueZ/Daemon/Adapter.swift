@@ -20,6 +20,8 @@ package final class Adapter: Equatable {
     let deviceObservers = Observers<ObjectChange?>()
     /// Opened when it is first needed.
     var statisticsSocket: Descriptor?
+    /// By characteristic. bluetoothd gives a bus connection one subscription, which clients share.
+    var subscriberCounts: [String: Int] = [:]
 
     init?(_ bluez: BlueZ, path: String) {
         let properties = bluez.properties(path, BlueZInterface.adapter)
