@@ -99,6 +99,14 @@ import Testing
         network.run(for: Limits.signalInterval)
         #expect((3...8).contains(alice.updated.count) && alice.updated.last?.signalStrength == -20)
         #expect(alice.found.count == 1 && alice.lost.isEmpty)
+
+        network.run(for: Limits.signalInterval * 2)
+        // The second of these has to wait, and must not come after discovery has stopped.
+        hear(-60 ... -60, packets: 1)
+        hear(-80 ... -80, packets: 1)
+        alice.node.stopDiscovery()
+        network.run(for: Limits.signalInterval * 2)
+        #expect(alice.updated.last?.signalStrength == -60)
     }
 
     @Test func aMissingMediumIsAnEventOnlyIfItWasAskedForOrHasWorked() throws {

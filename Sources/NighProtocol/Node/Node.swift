@@ -82,6 +82,7 @@ package final class Node {
     package func stopDiscovery() {
         guard isDiscovering else { return }
         isDiscovering = false
+        directory.dropPostponed()
         for driver in drivers { driver.stopDiscovery() }
     }
 

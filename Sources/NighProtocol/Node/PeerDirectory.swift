@@ -86,7 +86,12 @@ final class PeerDirectory {
     }
 
     func removeAll() {
-        (entries, unreported, postponed) = ([:], [], [])
+        (entries, unreported) = ([:], [])
+        dropPostponed()
+    }
+
+    func dropPostponed() {
+        postponed = []
         alarm.cancel()
     }
 
