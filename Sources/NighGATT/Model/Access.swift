@@ -11,6 +11,7 @@ public struct CharacteristicProperties: OptionSet, Hashable, Sendable {
     public static let write = Self(rawValue: 0x08)
     public static let notify = Self(rawValue: 0x10)
     public static let indicate = Self(rawValue: 0x20)
+    /// BlueZ then takes unsigned writes too, and does not say which were signed.
     public static let authenticatedSignedWrites = Self(rawValue: 0x40)
     public static let extendedProperties = Self(rawValue: 0x80)
     /// `notify`, for paired centrals only.

@@ -3,6 +3,15 @@ import NighDBus
 import NighGATT
 
 extension GATTCharacteristic {
+    /// Its permissions, less those whose property it lacks. Those have no flag, and bluetoothd lets
+    /// every request through, unencrypted too, to a value whose flags give no permission at all.
+    var offeredPermissions: AttributePermissions {
+        var offered = permissions
+        if !properties.contains(.read) { offered.subtract([.readable, .readEncryptionRequired]) }
+        if !properties.canWrite { offered.subtract([.writeable, .writeEncryptionRequired]) }
+        return offered
+    }
+
     /// One flag of BlueZ sets a property and its permission together.
     var flags: [String] {
         let table: [(Bool, String)] = [
@@ -17,14 +26,8 @@ extension GATTCharacteristic {
             (properties.contains(.reliableWrite), "reliable-write"),
             (properties.contains(.notifyEncryptionRequired), "encrypt-notify"),
             (properties.contains(.indicateEncryptionRequired), "encrypt-indicate"),
-            (
-                properties.contains(.read) && permissions.contains(.readEncryptionRequired),
-                "encrypt-read"
-            ),
-            (
-                properties.canWrite && permissions.contains(.writeEncryptionRequired),
-                "encrypt-write"
-            ),
+            (offeredPermissions.contains(.readEncryptionRequired), "encrypt-read"),
+            (offeredPermissions.contains(.writeEncryptionRequired), "encrypt-write"),
         ]
         return table.filter(\.0).map(\.1)
     }

@@ -12,7 +12,7 @@ final class RequestDesk {
         let features: Features
 
         var permissions: AttributePermissions {
-            descriptor?.permissions ?? characteristic.permissions
+            descriptor?.permissions ?? characteristic.offeredPermissions
         }
 
         var fixedValue: [UInt8]? {

@@ -4,6 +4,8 @@ import pytest
 from dbus_fast import Variant
 
 import nigh
+from nigh import AttributePermissions as May
+from nigh import CharacteristicProperties as Can
 from support import wait_until
 from support.bluetooth import BusError
 
@@ -56,6 +58,22 @@ def test_malformed_requests_are_refused_unseen(world):
     assert error_of(bluez.ask(DYNAMIC, "WriteValue", "s", "x")) == "InvalidArgs"
     assert error_of(bluez.ask(FIXED, "WriteValue", "aya{sv}", b"x", central)) == "NotPermitted"
     assert error_of(bluez.ask(FIXED, "StartNotify")) == "UnknownMethod"
+    assert_still_serves(bluez, app, central)
+    assert app.unread == []
+
+
+@pytest.mark.parametrize(
+    "permissions",
+    [May.READABLE | May.WRITEABLE, May.READ_ENCRYPTION_REQUIRED | May.WRITE_ENCRYPTION_REQUIRED],
+)
+def test_a_permission_without_its_property_opens_nothing(world, permissions):
+    """bluetoothd checks nothing, not even encryption, for a value that only notifies."""
+    bluez, app = world.serving()
+    feed = nigh.GATTCharacteristic("AC01", Can.NOTIFY, permissions=permissions)
+    assert app.publish(nigh.GATTService("AC00", [feed])).ok
+    central = bluez.connect(1)
+    assert error_of(bluez.ask("AC01", "ReadValue", "a{sv}", central)) == "NotPermitted"
+    assert error_of(bluez.ask("AC01", "WriteValue", "aya{sv}", b"x", central)) == "NotPermitted"
     assert_still_serves(bluez, app, central)
     assert app.unread == []
 
