@@ -123,7 +123,7 @@ def test_included_services_come_first_and_go_last(rig, app):
 
 
 @pytest.mark.long
-def test_including_a_service_later_does_not_disturb_its_subscriber(rig, app):
+def test_a_later_inclusion_keeps_a_subscriber_or_reports_its_loss(rig, app):
     service = app.publish(GATTService(0xA100, sample_service().characteristics))
     central = app.connect("A100")
     updates, _ = app.subscribe(central)
