@@ -108,7 +108,7 @@ final class RequestDesk {
 
     /// An answer for a central that has gone makes bluetoothd free the request but keep it listed
     /// (`pending_disconnect_cb`), and so crash when the service is removed. The answer therefore
-    /// waits for that removal.
+    /// waits for that removal. bluetoothd has other ways to crash over such a request.
     func abandon(from central: CentralID) {
         for (id, request) in pending where request.central == central {
             pending[id] = nil
