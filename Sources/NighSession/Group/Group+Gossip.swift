@@ -84,6 +84,10 @@ extension Group {
         if isSurplus { giveUpSeat(.full) }
     }
 
+    func scheduleInquiry() {
+        if inquiryAlarm.deadline == nil { inquiryAlarm.set(after: SessionLimits.inquiryInterval) }
+    }
+
     /// Asks again for the vouchers that have not come, starting with another member each time.
     func inquireAgain() {
         inquiries = []
@@ -113,7 +117,7 @@ extension Group {
     }
 
     private func inquire(about seat: Seat, of link: PeerLink) {
-        if inquiryAlarm.deadline == nil { inquiryAlarm.set(after: SessionLimits.inquiryInterval) }
+        scheduleInquiry()
         guard inquiries.count < SessionLimits.rememberedMembers,
             link.gossip.wanted.count < SessionLimits.links, inquiries.insert(seat).inserted
         else { return }

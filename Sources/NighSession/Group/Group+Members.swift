@@ -32,7 +32,10 @@ extension Group {
             return link.refuse(
                 .dropped, Departure(.dropped, "the peer was dropped from this group"))
         }
-        guard isFree(entry.seat, for: key) else { return link.refuse(.unknown) }
+        // So may the membership that this side's consent rested on.
+        guard isFree(entry.seat, for: key),
+            link.isCodeAccepted || approvedMember(entry.seat, key: key) != nil
+        else { return link.refuse(.unknown) }
         // Only now that the new link has proved to be alive may it replace another.
         members[entry.seat]?.link?.abandon(Departure(.lost, "the peer called again"))
         guard connected.count < SessionLimits.links else { return link.refuse(.full, .full) }
@@ -87,7 +90,8 @@ extension Group {
         switch refusal {
         case .dropped:
             // A stranger's word is enough where there is nothing to lose by it.
-            if isMember || members.isEmpty { beExpelled(.expelled) }
+            let isAlone = members.isEmpty && !links.contains { $0 !== link && $0.isUnderWay }
+            if isMember || isAlone { beExpelled(.expelled) }
         case .gone:
             if let member, isMember { remove(member, for: .left, mayReturn: false) }
         case .declined, .withdrawn, .timedOut, .unavailable, .full, .crossed, .unknown:
@@ -135,9 +139,11 @@ extension Group {
     }
 
     func drop(_ seat: Seat, as kind: DropList.Kind, _ cause: Departure) {
-        if drops.insert(seat, as: kind) {
+        let isNews = drops.insert(seat, as: kind)
+        if isNews {
             for link in links where link.stage == .established { owe(drop: seat, to: link) }
         }
+        if isNews || members[seat] != nil { revokeVouchers(of: seat) }
         guard let member = members[seat] else { return }
         let link = member.link
         remove(member, for: cause, mayReturn: false)

@@ -26,9 +26,11 @@ extension Group {
             let (seat, key, sponsor) = check(voucher)
         else { return }
         let endpoint = voucher.endpoint?.endpoint ?? ""
-        let member = Member(
-            seat: seat, key: key,
-            contact: host.contacts.holding(key, endpoint: endpoint, name: name))
+        // The name is only a hint, which must not replace what the peer has said itself.
+        let contact =
+            host.contacts.first { $0.endpoint == endpoint && $0.key == key }
+            ?? host.contacts.holding(key, endpoint: endpoint, name: name)
+        let member = Member(seat: seat, key: key, contact: contact)
         member.pass = pass?.pass
         if let ip = voucher.ip, ip.count <= 16,
             let port = voucher.port.flatMap(UInt16.init(exactly:))
@@ -46,12 +48,21 @@ extension Group {
         enroll(Member(seat: seat, key: key, contact: contact), sponsor: sponsor)
     }
 
+    /// Forgets those that rest on the word of `seat` alone. Another member may vouch for them anew.
+    func revokeVouchers(of seat: Seat) {
+        let cause = Departure(.dropped, "the member that vouched for the peer was dropped")
+        for member in absent where member.sponsor == seat && !member.hasBeenLinked {
+            remove(member, for: cause, mayReturn: true)
+            scheduleInquiry()
+        }
+    }
+
     /// Nil unless it is valid, and is news. The signature is the dear part, so it comes last.
     private func check(_ voucher: Voucher) -> (seat: Seat, key: Key, sponsor: Member)? {
         guard let seat = voucher.seat, members[seat] == nil, !drops.contains(seat),
             let key = voucher.key.flatMap({ Key($0.array) }), key != host.identity.key,
             isFree(seat, for: key), let sponsor = voucher.issuer.flatMap({ members[$0] }),
-            let offset = sponsor.clockOffset, let expiry = voucher.expiry,
+            key != sponsor.key, let offset = sponsor.clockOffset, let expiry = voucher.expiry,
             Int64(truncatingIfNeeded: expiry &- (host.clock &+ offset)) > 0,
             sponsor.key.hasSigned(
                 voucher.statement(for: host.service), as: voucher.signature?.array ?? [])
@@ -60,7 +71,7 @@ extension Group {
     }
 
     private func enroll(_ member: Member, sponsor: Member) {
-        _ = add(member)
+        add(member).sponsor = sponsor.seat
         guard host.settings.vetsMembers else { return approve(member) }
         let question = QuestionID(rawValue: host.nextID())
         member.approval = (question, host.now + host.decisionTimeout)

@@ -19,6 +19,8 @@ final class Member {
     /// The application has yet to allow it.
     var approval: (question: QuestionID, deadline: Instant)?
 
+    /// The seat whose voucher made it a member, if one did.
+    var sponsor: Seat?
     /// This side's own voucher, from the member that vouched for this one.
     var pass: Voucher?
     /// This side's voucher for it, and when to sign a new one.

@@ -6,9 +6,15 @@ extension Host {
     /// someone fishing for a matching code.
     private static let abandonedCalls = 5
     private static let abandonedWindow: Duration = .seconds(60)
+    /// So do more than this that know their code and say nothing. Honest ones can overlap.
+    private static let heldCalls = 16
 
     var suspectsFishing: Bool {
-        abandonments.count > Self.abandonedCalls
+        let held = links.values.count {
+            !$0.isCaller && $0.isUnderWay && $0.verification != nil && $0.key == nil
+        }
+        if held > Self.heldCalls { return true }
+        return abandonments.count > Self.abandonedCalls
             && abandonments.first.map { now < $0 + Self.abandonedWindow } == true
     }
 
@@ -60,8 +66,11 @@ extension Host {
         guard settleRivals(of: link, key: key, in: groups) else { return }
         if let group = link.group { return link.accept(into: group) }
 
-        guard let advertiser = presence.advertiser,
-            links.values.count(where: \.isInviting) < SessionLimits.unansweredInvitations
+        // An accepted one still counts, since an application may ask only about the code.
+        let open = links.values.count {
+            $0 !== link && !$0.isCaller && $0.isInvitation && $0.isUnderWay
+        }
+        guard let advertiser = presence.advertiser, open < SessionLimits.unansweredInvitations
         else { return link.refuse(.unavailable) }
         let timeout = Duration.milliseconds(hello.timeoutMillis ?? .max) + SessionLimits.refusalTime
         link.present(context.array, to: advertiser, for: min(timeout, decisionTimeout))

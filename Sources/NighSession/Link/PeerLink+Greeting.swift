@@ -92,6 +92,7 @@ extension PeerLink {
         guard accepting else {
             return refuse(.declined, Departure(.declined, "this side rejected the code"))
         }
+        isCodeAccepted = true
         consent()
     }
 

@@ -51,6 +51,7 @@ final class PeerLink {
     var hasConsented = false
     var codeQuestion: QuestionID?
     var hasShownCode = false
+    var isCodeAccepted = false
 
     /// Set once established.
     weak var member: Member?
