@@ -106,11 +106,7 @@ $(VENV)/installed $(DEMO_VENV)/installed: Tests/requirements.txt
 	@touch $@
 
 # Only the builds below treat warnings as errors: a newer compiler must not stop an install.
-test-builds: $(LIBRARY) $(SANITIZERS:%=build/lib-%/$(SONAME)) \
-	$(addprefix build/swift-tests-,plain $(SANITIZERS))
-
-build/lib-%/$(SONAME): $(LIBRARY_SOURCES)
-	scripts/build-library --strict --sanitize=$* $(@D)
+test-builds: $(LIBRARY) $(addprefix build/swift-tests-,plain $(SANITIZERS))
 
 build/swift-tests-%: $(SWIFT_TEST_SOURCES)
 	swift build --build-tests --scratch-path .build/tests-$* \

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from support import BUILD, ROOT, Installation, Process, run
+from support import ROOT, Installation, Process, run
 from support.installation import C11, toolchain
 
 HERE = Path(__file__).parent
@@ -31,9 +31,10 @@ def program(variant, installation, tmp_path_factory):
     if variant == "plain":
         return installation.build("cases", *SOURCES, *CASE_FILES)
 
-    library = BUILD / f"lib-{variant}" / "libnigh.so.0"
+    # The Swift tests' build has one, which spares a release build for each sanitizer.
+    library = ROOT / ".build" / f"tests-{variant}" / "debug" / "libnigh.so"
     if not library.exists():
-        pytest.skip(f"run `make {library.relative_to(ROOT)}` first")
+        pytest.skip(f"run `make build/swift-tests-{variant}` first")
     # A library built without instrumentation would pass whatever its faults.
     assert re.search(rf"__{variant[0]}san_(read|report_load)8", run("nm", "--dynamic", library))
     sanitized = Installation.create(tmp_path_factory.mktemp(variant), library)
