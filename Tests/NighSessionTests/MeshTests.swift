@@ -145,6 +145,23 @@ import Testing
         #expect(ada.peer(bob) == id && ada.codes.count == 1)
     }
 
+    @Test func aLinkThatKeepsBreakingAtOnceIsRedialledEverMoreSlowly() throws {
+        let guests = try room.group("ada", "bob")
+        func timeToRecover() throws -> Duration {
+            let start = room.now
+            try room.link(guests[0], guests[1]).cut()
+            try room.network.run(within: .seconds(1)) { !guests[0].sees(guests[1]) }
+            try room.network.run(within: .seconds(20)) {
+                guests[0].sees(guests[1]) && guests[1].sees(guests[0])
+            }
+            return room.now - start
+        }
+        let times = try (0..<10).map { _ in try timeToRecover() }
+        #expect(times[0] < .seconds(1) && times[9] > .seconds(14))
+        room.network.run(for: .seconds(6))
+        #expect(try timeToRecover() < .seconds(1))
+    }
+
     @Test func aMemberBehindAFirewallCallsTheOthers() throws {
         for seed in 0..<4 {
             let room = Room(seed: seed)

@@ -52,6 +52,7 @@ extension Group {
         (member.contact, member.link, member.clockOffset) = (contact, link, link.clockOffset)
         (member.approval, member.awaitedUntil, member.soughtUntil) = (nil, nil, nil)
         (member.failures, member.voucher) = (0, nil)
+        member.steadyFrom = host.now + SessionLimits.steadyTime
         (link.stage, link.member, link.codeQuestion) = (.established, member, nil)
         link.deadline.cancel()
         link.aimChannel()
@@ -73,6 +74,8 @@ extension Group {
                 connected.removeAll { $0 === member }
                 absent.append(member)
                 member.roster = member.roster.map { _ in [] }
+                let wasBrief = member.steadyFrom.map { host.now < $0 } ?? false
+                member.briefLinks = wasBrief ? member.briefLinks + 1 : 0
                 seek(member, for: host.settings.reconnectTimeout)
                 rosterChanged()
             }

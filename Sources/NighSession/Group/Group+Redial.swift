@@ -10,9 +10,7 @@ extension Group {
     }
 
     func backOff(_ member: Member) {
-        let longest = min(
-            SessionLimits.redial.lowerBound * (1 << min(member.failures, 16)),
-            SessionLimits.redial.upperBound)
+        let longest = pause(after: member.failures)
         member.failures += 1
         // Members that lost their links together must not all call again together.
         member.nextCall = host.now + longest * host.randomness.number(in: 50...100) / 100
@@ -73,9 +71,18 @@ extension Group {
         host.lookout.update()
     }
 
-    /// Either side may call, since only one may be able to. The lower key goes first.
+    private func pause(after failures: Int) -> Duration {
+        min(
+            SessionLimits.redial.lowerBound * (1 << min(failures, 16)),
+            SessionLimits.redial.upperBound)
+    }
+
+    /// Either side may call, since only one may be able to. The lower key goes first. Links that
+    /// keep breaking as soon as they are made back off as failed calls do.
     private func firstCall(to member: Member) -> Instant {
-        host.now + (host.identity.key < member.key ? .zero : SessionLimits.courtesy)
+        let turn = host.identity.key < member.key ? .zero : SessionLimits.courtesy
+        let excess = member.briefLinks - SessionLimits.briefLinks
+        return host.now + turn + (excess > 0 ? pause(after: excess) : .zero)
     }
 
     private func routes(to member: Member) -> [any Route] {

@@ -34,6 +34,10 @@ final class Member {
     var soughtUntil: Instant?
     var nextCall: Instant?
     var failures = 0
+    /// When its present or last link will have lasted long enough not to count as brief.
+    var steadyFrom: Instant?
+    /// How many of its last links in a row were brief.
+    var briefLinks = 0
     weak var call: PeerLink?
 
     var hasBeenLinked: Bool { clockOffset != nil }

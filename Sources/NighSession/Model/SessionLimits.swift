@@ -33,6 +33,9 @@ package enum SessionLimits {
     static let courtesy: Duration = .seconds(1)
     /// The wait after a failed call, which doubles.
     static let redial: ClosedRange<Duration> = .milliseconds(250) ... .seconds(15)
+    /// Past this many links in a row that each lasted less than `steadyTime`, redials back off.
+    static let briefLinks = 3
+    static let steadyTime: Duration = .seconds(5)
     /// Changes of the member list are gathered for this long.
     static let rosterInterval: Duration = .milliseconds(200)
     /// How long before a voucher is asked for again, perhaps of another member.
