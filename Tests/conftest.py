@@ -31,6 +31,9 @@ def pytest_configure(config):
         )
     config.addinivalue_line("markers", "long: too slow for `make test`; select with `-m long`")
     config.addinivalue_line("markers", "bluez(version): collected only for that version's rig")
+    config.addinivalue_line(
+        "markers", "unplugs: runs last in the rig, where names may have changed"
+    )
     if not config.option.markexpr:
         config.option.markexpr = "not long"
 

@@ -30,6 +30,8 @@ def pytest_collection_modifyitems(config, items):
     others = list(filter(is_for_another_version, items))
     config.hook.pytest_deselected(items=others)
     items[:] = [item for item in items if item not in others]
+    # Adapters keep the names hci0 to hci2 only until one has been pulled out.
+    items.sort(key=lambda item: bool(item.get_closest_marker("unplugs")))
 
 
 def pytest_collection_finish():

@@ -39,6 +39,7 @@ def heard_on(mediums):
     "outage",
     [restart, *(pytest.param(each, marks=pytest.mark.long) for each in (crash, replug, power_off))],
 )
+@pytest.mark.unplugs
 def test_everything_returns_while_the_lan_carries_on(rig, outage):
     host, guest = Party(rig, 0, LAN | BLE).advertise(), Party(rig, 1, LAN | BLE).discover()
     peer = guest.expect(nigh.PeerFound | nigh.PeerUpdated, heard_on(LAN | BLE)).peer

@@ -139,6 +139,7 @@ def power_cycle(rig):
     "outage",
     [restart, replug, *(pytest.param(x, marks=pytest.mark.long) for x in (crash, power_cycle))],
 )
+@pytest.mark.unplugs
 def test_everything_returns_after_an_outage(rig, outage):
     rig.adapters[0].set("Alias", "desk")
     host, guest = Station(rig, 0).advertise(), Station(rig, 1).discover()

@@ -101,6 +101,7 @@ def test_bumble_reaches_a_server_and_the_capture_shows_it(rig):
 
 
 @pytest.mark.long
+@pytest.mark.unplugs
 def test_whatever_a_test_leaves_is_put_back(rig, unprivileged):
     with type(rig)() as inner:
         first, second, third = inner.adapters
@@ -110,7 +111,6 @@ def test_whatever_a_test_leaves_is_put_back(rig, unprivileged):
         first.unplug()
         second.unplug()
         second.plug()
-        assert second.name == "hci0"
         inner.daemon.kill()
     for adapter in rig.adapters:
         assert (adapter.get("Address"), adapter.get("Powered")) == (adapter.address, True)

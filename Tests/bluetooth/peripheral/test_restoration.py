@@ -16,10 +16,18 @@ CHILD = sys.executable, Path(__file__).with_name("child.py")
 
 
 def replug_under_another_name(rig):
-    rig.adapters[1].unplug()
-    rig.adapters[1].plug()
-    rig.adapters[0].plug()
-    assert rig.adapters[0].name == "hci1"
+    first, second = rig.adapters[:2]
+    name = first.name
+    # The kernel gives each the lowest free number, so one of the two orders changes the name.
+    for order in (second, first), (first, second):
+        for adapter in order:
+            if adapter.is_plugged:
+                adapter.unplug()
+        for adapter in order:
+            adapter.plug()
+        if first.name != name:
+            return
+    raise AssertionError(f"it is still {name}")
 
 
 def unblock(rig):
@@ -72,6 +80,7 @@ def check_recovery(rig, app, service, psm):
         pytest.param([*QUICK, "stop", "rfkill"] * 3, id="many", marks=pytest.mark.long),
     ],
 )
+@pytest.mark.unplugs
 def test_everything_returns_after_an_outage(rig, names):
     app = Application(rig, rig.adapters[0].address).ready()
     service, psm = app.publish(sample_service()), app.manager.publish_l2cap_channel()

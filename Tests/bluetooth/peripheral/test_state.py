@@ -94,10 +94,11 @@ def test_with_no_bus_the_state_is_unsupported_from_the_start(rig, monkeypatch):
 
 
 @pytest.mark.long
+@pytest.mark.unplugs
 def test_with_no_adapter_the_state_is_unsupported_until_one_is_plugged_in(rig):
     for adapter in rig.adapters:
         adapter.unplug()
-    wait_until(lambda: "/org/bluez/hci2" not in rig.bus.objects(), "bluetoothd to notice")
+    wait_until(lambda: rig.adapters[-1].path not in rig.bus.objects(), "bluetoothd to notice")
     app = Application(rig, None)
     assert "adapter" in app.await_state("UNSUPPORTED").reason
     rig.adapters[0].plug()

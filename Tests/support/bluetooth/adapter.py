@@ -13,16 +13,21 @@ ADVERTISING = "org.bluez.LEAdvertisingManager1"
 DEVICE = "org.bluez.Device1"
 _UNPLUG, _PLUG, _CUT, _SLOW, _INSTANT = range(5)
 _SYSFS = Path("/sys/class/bluetooth")
+# By number, for the whole boot: the kernel does not always free the name of an adapter that left.
+_names = {}
 
 
 class Adapter:
-    """`address` stays the same. `name` changes if adapters are plugged back in another order."""
+    """`address` stays the same. `name` may change for good when it is plugged back in."""
 
     def __init__(self, bus, number):
         self._bus, self._number = bus, number
-        self.name = f"hci{number}"
         self.address = f"00:AA:00:00:00:{number + 1:02X}"
         self.is_plugged = True
+
+    @property
+    def name(self):
+        return _names.get(self._number, f"hci{self._number}")
 
     @property
     def path(self):
@@ -86,7 +91,8 @@ class Adapter:
         before = set(_adapter_names())
         self.is_plugged = True
         self._tell_controllers(_PLUG)
-        (self.name,) = wait_until(lambda: set(_adapter_names()) - before, "a new adapter")
+        (name,) = wait_until(lambda: set(_adapter_names()) - before, "a new adapter")
+        _names[self._number] = name
 
     def wait_until_ready(self):
         def is_ready():

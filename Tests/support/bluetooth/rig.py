@@ -64,8 +64,9 @@ class Rig(contextlib.ExitStack):
         return self.enter_context(contextlib.closing(thing))
 
     def _put_back(self):
-        self._restore_plugs()
         for adapter in self.adapters:
+            if not adapter.is_plugged:
+                adapter.plug()
             adapter.block(False)
             adapter.cut_links()
             adapter.limit_speed(False)
@@ -77,19 +78,6 @@ class Rig(contextlib.ExitStack):
             # A leftover, or a crash of the daemon, fails this test but not the next.
             self.daemon.restart()
             raise
-
-    def _restore_plugs(self):
-        def is_in_place(number):
-            adapter = self.adapters[number]
-            return adapter.is_plugged and adapter.name == f"hci{number}"
-
-        # The kernel gives each new adapter the lowest free number.
-        moved = [each for number, each in enumerate(self.adapters) if not is_in_place(number)]
-        for adapter in moved:
-            if adapter.is_plugged:
-                adapter.unplug()
-        for adapter in moved:
-            adapter.plug()
 
     def _tidy(self):
         """Undoes what it finds, and returns whether there was nothing."""
