@@ -55,7 +55,11 @@ final class Bench {
     init(_ properties: CharacteristicProperties = .notify, confirmsOnSocket: Bool = true) {
         characteristic = GATTCharacteristic(0x2a37, properties: properties)
         self.confirmsOnSocket = confirmsOnSocket
+        _ = scheduler
     }
+
+    // An alarm that is still set and its scheduler hold each other.
+    deinit { scheduler.reset() }
 
     @discardableResult
     func subscribe(hasSocket: Bool = true, mtu: Int = 23) -> Central {
