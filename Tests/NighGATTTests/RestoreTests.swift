@@ -95,7 +95,9 @@ import Testing
         for damaged in whole.indices.map({ whole[..<$0] }) + [whole + [0], whole.dropLast() + [9]] {
             try damaged.write(to: URL(filePath: path))
             #expect(failure { try file().read() }?.message.contains("\(path)\" is damaged") == true)
-            #expect(try Data(contentsOf: URL(filePath: path)) == damaged)
+            // Foundation leaks a buffer when it reads an empty file whole.
+            let reader = try #require(FileHandle(forReadingAtPath: path))
+            #expect(try reader.readToEnd() ?? Data() == damaged)
         }
     }
 

@@ -62,11 +62,16 @@ public func nigh_peripheral_subscribed_centrals(
     _ count: UnsafeMutablePointer<Int>?
 ) -> nigh_status {
     withPeripheral(peripheral) { peripheral throws(NighError) in
-        let subscribers = peripheral.subscribedCentrals(
-            of: try peripheral.characteristic(AttributeID(rawValue: characteristic)))
-        try store(
-            subscribers.map { nigh_central($0) }, in: centrals, stride: centralSize, "central_size",
-            capacity: capacity, count: count)
+        func report(_ subscribers: [Central]) throws(NighError) {
+            try store(
+                subscribers.map { nigh_central($0) }, in: centrals, stride: centralSize,
+                "central_size", capacity: capacity, count: count)
+        }
+        // A bad list is named before an unknown id, as in the other calls.
+        try report([])
+        try report(
+            peripheral.subscribedCentrals(
+                of: try peripheral.characteristic(AttributeID(rawValue: characteristic))))
     }
 }
 

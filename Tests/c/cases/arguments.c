@@ -18,6 +18,7 @@ static void refuse_options(nigh_options *options) {
     INVALID(nigh_options_set_keep_alive(options, 5000, 30000));
     INVALID(nigh_options_set_decision_timeout(options, 1000));
     INVALID(nigh_options_set_extensions(options, 0));
+    INVALID(nigh_options_set_fast_advertisements(options, 0));
     nigh_options_free(options);
 }
 
