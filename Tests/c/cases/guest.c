@@ -1,6 +1,7 @@
 /* The process stays the host's. That stdout and stderr stay empty is checked in every case. */
 #include "calls.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -167,6 +168,9 @@ static atomic_bool is_over;
 
 static void *keep_locks_busy(void *argument) {
     struct side *side = argument;
+    /* Under this sanitizer Swift's runtime locks at each use of a type, which a fork strands. */
+    if (dlsym(RTLD_DEFAULT, "__tsan_init"))
+        return NULL;
     for (size_t count; !is_over;)
         OK(nigh_manager_connected_peers(side->manager, NULL, 0, &count));
     return NULL;
@@ -177,6 +181,10 @@ CASE(a_forked_child_gets_errors_and_harms_nothing) {
     struct side *alice = pair.alice;
     nigh_peripheral *peripheral;
     OK(nigh_peripheral_new(alice->context, NULL, &peripheral));
+    /* Swift's runtime sets types up on first use, and a fork in mid-setup strands the child. */
+    OK(nigh_manager_connected_peers(alice->manager, NULL, 0, &(size_t){0}));
+    send_text(alice, "before");
+    expect_text(pair.bob, "before");
     pthread_t rival = start_thread(keep_locks_busy, alice);
     for (int round = 0; round < 20; round++) {
         pid_t child = fork();
