@@ -40,6 +40,8 @@ package final class LEAdvertiser {
     private var announced: AdvertisingReport?
     /// An instance that is on its way out may hold the adapter's last slot.
     private var withdrawals = 0
+    /// bluetoothd frees that slot only when it is next idle, which can be after it has answered.
+    private var triesForFreedSlot = 0
     /// The failure that the owner was last told of, and when the present run of them began.
     private var trouble: (code: NighError.Code, since: Instant)?
     private var observer: Registration?
@@ -96,6 +98,7 @@ package final class LEAdvertiser {
         instance.registration.withdraw { [weak self, scheduler = bluez.loop.scheduler] in
             instance.export.cancel()
             self?.withdrawals -= 1
+            self?.triesForFreedSlot = 5
             scheduler.soon { self?.register() }
         }
     }
@@ -129,6 +132,7 @@ package final class LEAdvertiser {
     private func registered(_ report: AdvertisingReport, error: BusError?) {
         guard let error else {
             retry.reset()
+            triesForFreedSlot = 0
             wish?.isNew = false
             if announced != report { events.post(.advertisingStarted(.success(report))) }
             (announced, trouble) = (report, nil)
@@ -138,6 +142,10 @@ package final class LEAdvertiser {
         guard !retry.absorbs(error) else { return }
         guard error.isBlueZ("NotPermitted") else {
             return fail(error.explaining("bluetoothd did not start advertising"))
+        }
+        guard triesForFreedSlot == 0 else {
+            triesForFreedSlot -= 1
+            return retry.alarm.set(after: .milliseconds(100))
         }
         fail(
             NighError(

@@ -78,7 +78,9 @@ class Station:
         return [event.peer for event in events]
 
     def connect(self, host):
-        self.manager.request(self.find(host.endpoint), "guest")
+        # As an adapter comes back, a peer may be found, lost and found again.
+        while not self.manager.request(self.find(host.endpoint), "guest"):
+            pass
         return self.meet(host)
 
     def tell(self, other, peer, data=b"hello"):
