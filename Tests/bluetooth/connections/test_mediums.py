@@ -52,9 +52,11 @@ def test_a_peer_on_both_is_one_entry_and_is_called_over_the_lan(start, network, 
     ],
 )
 def test_files_that_start_on_bluetooth_end_on_the_lan(
-    start, network, hosts, tmp_path, medium, extensions
+    rig, start, network, hosts, tmp_path, medium, extensions
 ):
-    size = (32 if medium == Medium.CLASSIC else 2) << 20
+    # At a radio's speed half of it takes over 15 s, however fast this machine is.
+    rig.adapters[0].limit_speed()
+    size = 4 << 20
     file = tmp_path / "film.bin"
     file.write_bytes(data := content(size))
     plug_in = lay_cable(network, *hosts)
