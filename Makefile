@@ -95,7 +95,7 @@ demo-tools test-tools deb-tools root-tools rig-tools: %-tools:
 rig: rig-tools
 	@Tests/rig/run-in-vm --prepare
 
-venv: $(VENV)/installed
+venv: $(VENV)/installed $(VENV)/pyquickshare/installed
 
 $(VENV)/installed: PACKAGES = --requirement Tests/requirements.txt
 $(DEMO_VENV)/installed: PACKAGES = --constraint Tests/requirements.txt prompt_toolkit rich
@@ -103,6 +103,14 @@ $(VENV)/installed $(DEMO_VENV)/installed: Tests/requirements.txt
 	@echo "Installing Python packages into $(@D)."
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check $(PACKAGES)
+	@touch $@
+
+# It has a directory of its own, since its pins conflict with those of the other packages.
+$(VENV)/pyquickshare/installed: Tests/share/requirements.txt $(VENV)/installed
+	@echo "Installing pyquickshare into $(@D)."
+	rm -rf $(@D)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --target $(@D) \
+		--no-deps --ignore-requires-python --requirement $<
 	@touch $@
 
 # Only the builds below treat warnings as errors: a newer compiler must not stop an install.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BINDINGS, IN_RIG, LIBRARY, Installation, Network, Processes
+from support import BINDINGS, IN_RIG, LIBRARY, Installation, Network, Processes, run
 
 TIMEOUT_S = 120
 LONG_TIMEOUT_S = 1800
@@ -64,6 +64,34 @@ def scratch():
     """A directory for large files. Unlike `tmp_path`, it is not kept after the test."""
     with tempfile.TemporaryDirectory(prefix="nigh-") as directory:
         yield Path(directory)
+
+
+@pytest.fixture
+def inbox(scratch):
+    directory = scratch / "inbox"
+    directory.mkdir()
+    return directory
+
+
+@pytest.fixture
+def small_disk(inbox):
+    """`inbox` as a file system of 10 MB, which only the tests' mount namespace has."""
+    run("mount", "--no-mtab", "--types", "tmpfs", "--options", "size=10000000", "tmpfs", inbox)
+    yield inbox
+    run("umount", "--no-mtab", "--lazy", inbox)
+
+
+@pytest.fixture
+def fat_disk(inbox, scratch):
+    """`inbox` as exFAT. Through FUSE it also lacks hard links and a rename that never replaces."""
+    if not all(os.access(device, os.W_OK) for device in ("/dev/fuse", "/dev/loop-control")):
+        pytest.skip("mounting an exFAT image needs /dev/fuse and a loop device")
+    image = scratch / "exfat.img"
+    run("truncate", "--size=16M", image)
+    run("mkfs.exfat", image)
+    run("mount", "--no-mtab", "--types", "exfat-fuse", "--options", "loop", image, inbox)
+    yield inbox
+    run("umount", "--no-mtab", "--lazy", inbox)
 
 
 @pytest.fixture(scope="session")

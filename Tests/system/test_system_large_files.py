@@ -1,30 +1,11 @@
 """A large file crosses a network whole, in flat memory."""
 
 import json
-import shutil
 
 import pytest
-from transfers import expect_delivery
+from transfers import GIB, MIB, expect_delivery, require_room, stamped_file
 
-MIB = 1 << 20
-GIB = 1 << 30
 RESIDENT_LIMIT = 48_000_000
-STAMP_EVERY = 64 * 1024
-
-
-def stamped_file(path, size):
-    """A sparse file whose blocks all differ, so that one out of place changes the hash."""
-    with path.open("wb") as file:
-        for offset in range(0, size, STAMP_EVERY):
-            file.seek(offset)
-            file.write(offset.to_bytes(8, "big"))
-        file.truncate(size)
-    return path
-
-
-def require_room(directory, size):
-    if shutil.disk_usage(directory).free < size * 1.2:
-        pytest.skip(f"{directory} needs {size * 1.2 / GIB:.1f} GiB free: set TMPDIR")
 
 
 @pytest.mark.parametrize(

@@ -6,32 +6,10 @@ import pytest
 from transfers import compare_codes, digest, random_file
 
 from nigh import Reason, Status
-from support import wait_until
+from support.outages import lose_packets_after, wait_for_outage
 
 long = pytest.mark.long
 SLOW_LINK = "qdisc add dev eth0 root tbf rate 64kbit burst 2kb limit 16kb\n"
-
-
-def lose_packets_after(host, received):
-    """Cuts the host off, in both directions, once it has received that many bytes."""
-    rules = f"""
-        table inet outage {{
-            set cut {{ type ifname; flags dynamic; }}
-            chain input {{
-                type filter hook input priority 0
-                iifname "eth0" quota over {received} bytes add @cut {{ iifname }} drop
-            }}
-            chain output {{
-                type filter hook output priority 0
-                oifname @cut drop
-            }}
-        }}
-    """
-    host.run("nft", "--file", "-", input=rules)
-
-
-def wait_for_outage(host):
-    wait_until(lambda: "eth0" in host.run("nft", "list set inet outage cut"), "the outage")
 
 
 def keep_alive(timeout_s):

@@ -2,12 +2,34 @@
 
 import hashlib
 import random
+import shutil
+
+import pytest
+
+MIB = 1 << 20
+GIB = 1 << 30
+STAMP_EVERY = 64 * 1024
 
 
 def random_file(path, size, seed=1):
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(random.Random(seed).randbytes(size))
     return path
+
+
+def stamped_file(path, size):
+    """A sparse file whose blocks all differ, so that one out of place changes the hash."""
+    with path.open("wb") as file:
+        for offset in range(0, size, STAMP_EVERY):
+            file.seek(offset)
+            file.write(offset.to_bytes(8, "big"))
+        file.truncate(size)
+    return path
+
+
+def require_room(directory, size):
+    if shutil.disk_usage(directory).free < size * 1.2:
+        pytest.skip(f"{directory} needs {size * 1.2 / GIB:.1f} GiB free: set TMPDIR")
 
 
 def digest(path):

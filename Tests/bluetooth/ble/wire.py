@@ -79,8 +79,8 @@ def advertisement(service, endpoint, info, psm=0, token=None):
     return b"\x48" + hash3 + len(inner).to_bytes(4) + inner + (token or os.urandom(2)) + extra
 
 
-def fast_advertisement(endpoint, info, token=None):
-    inner = bytes([0x20 | CLUSTER]) + endpoint.encode() + bytes([len(info)]) + info
+def fast_advertisement(endpoint, info, token=None, strategy=CLUSTER):
+    inner = bytes([0x20 | strategy]) + endpoint.encode() + bytes([len(info)]) + info
     return b"\x4a" + bytes([len(inner)]) + inner + (token or os.urandom(2))
 
 

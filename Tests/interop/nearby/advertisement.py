@@ -16,7 +16,7 @@ def _base64url(data):
 
 
 @contextlib.contextmanager
-def advertised(service_id, endpoint_id, port, strategy=CLUSTER):
+def advertised(service_id, endpoint_id, port, strategy=CLUSTER, info=b"mock"):
     digest = sha256(service_id.encode())
     service_type = f"_{digest[:6].hex().upper()}._tcp.local."
     name = _base64url(bytes([0x20 | strategy]) + endpoint_id + digest[:3] + bytes(2))
@@ -24,7 +24,7 @@ def advertised(service_id, endpoint_id, port, strategy=CLUSTER):
         service_type,
         f"{name}.{service_type}",
         port=port,
-        properties={"n": _base64url(b"mock")},
+        properties={"n": _base64url(info)},
         server=f"mock-{port}.local.",
         parsed_addresses=[LOOPBACK],
     )

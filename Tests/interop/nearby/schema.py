@@ -72,6 +72,24 @@ MESSAGES = {
     "DeviceToDeviceMessage": "1 frame bytes, 2 sequence_number int32",
 }
 
+# Quick Share's frames, which travel as bytes payloads.
+SHARING_MESSAGES = {
+    "ShareFrame": "1 version int32, 2 v1 ShareV1Frame",
+    "ShareV1Frame": """1 type int32, 2 introduction Introduction, 3 response ShareStatus,
+        4 key_encryption PairedKeyEncryption, 5 key_result ShareStatus""",
+    "ShareStatus": "1 status int32",
+    "PairedKeyEncryption": "1 signed_data bytes, 2 secret_id_hash bytes, 4 qr_signature bytes",
+    "Introduction": """1 files FileMetadata*, 2 texts TextMetadata*, 4 networks WifiMetadata*,
+        5 apps AppMetadata*, 6 start_transfer bool, 7 streams StreamMetadata*, 8 use_case int32""",
+    "FileMetadata": """1 name bytes, 2 type int32, 3 payload_id int64, 4 size int64,
+        5 mime_type bytes, 6 id int64, 7 parent_folder bytes""",
+    "TextMetadata": "2 title bytes, 3 type int32, 4 payload_id int64, 5 size int64, 6 id int64",
+    "WifiMetadata": "2 ssid bytes, 3 security int32, 4 payload_id int64, 5 id int64",
+    "AppMetadata": """1 name bytes, 2 size int64, 3 payload_ids int64*, 4 id int64,
+        5 file_names bytes*, 6 file_sizes int64*, 7 package bytes""",
+    "StreamMetadata": "1 description bytes, 2 package bytes, 3 payload_id int64",
+}
+
 Field = descriptor_pb2.FieldDescriptorProto
 
 
@@ -94,12 +112,13 @@ def _build_classes():
         enum = file.enum_type.add(name=name)
         for number, label in map(str.split, values.split(",")):
             enum.value.add(name=f"{name}_{label}", number=int(number))
-    for name, fields in MESSAGES.items():
+    messages = MESSAGES | SHARING_MESSAGES
+    for name, fields in messages.items():
         file.message_type.add(name=name, field=map(_describe_field, fields.split(",")))
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
     return {
-        name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in MESSAGES
+        name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in messages
     }
 
 

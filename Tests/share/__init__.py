@@ -1,0 +1,1 @@
+"""Quick Share, against pyquickshare, a stand-in for a phone, and nigh itself."""
