@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
     size_t capacity = 0;
     while (getline(&line, &capacity, stdin) >= 0) {
         size_t len = strcspn(line, "\r\n");
-        if (nigh_session_send(session, NULL, 0, line, len, NIGH_SEND_RELIABLE) != NIGH_OK)
+        if (nigh_session_send_to_all(session, line, len, NIGH_SEND_RELIABLE) != NIGH_OK)
             fprintf(stderr, "chat: not sent: %s\n", nigh_last_error());
     }
     free(line);

@@ -89,8 +89,8 @@ static void on_event(const nigh_peripheral_event *event, void *peripheral) {
 static void beat(nigh_peripheral *peripheral) {
     const uint8_t flags_and_rate[] = {0, (uint8_t)(60 + rand() % 21)};
     if (service.id)
-        nigh_peripheral_update_value(peripheral, measurement.id, flags_and_rate,
-                                     sizeof flags_and_rate, NULL, 0, NULL);
+        nigh_peripheral_update_value_for_all(peripheral, measurement.id, flags_and_rate,
+                                             sizeof flags_and_rate, NULL);
 }
 
 static int64_t now_ms(void) {

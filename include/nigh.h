@@ -791,7 +791,7 @@ enum {
     NIGH_EVENT_SESSION_PEER_FOUND = 204,       /**< A peer is visible: `as.found`. */
     NIGH_EVENT_SESSION_PEER_LOST = 205,        /**< It no longer is. A member stays one. */
     NIGH_EVENT_SESSION_INVITATION = 206,       /**< A peer invites: answer `as.invitation`. */
-    NIGH_EVENT_SESSION_INVITATION_ENDED = 207, /**< It went unanswered: `as.invitation_ended`. */
+    NIGH_EVENT_SESSION_INVITATION_ENDED = 207, /**< It went unanswered: `as.question_ended`. */
     NIGH_EVENT_SESSION_VERIFY = 208,           /**< Compare the code, then answer `as.verify`. */
     NIGH_EVENT_SESSION_ADMISSION = 209,        /**< May the peer join? Answer `as.admission`. */
     NIGH_EVENT_SESSION_PEER_STATE = 210,       /**< A peer's state changed: `as.state`. */
@@ -802,7 +802,8 @@ enum {
     NIGH_EVENT_SESSION_SENT = 215,             /**< Its final result, per peer: `as.result`. */
     NIGH_EVENT_SESSION_RECEIVED = 216,         /**< The final result of an offer: `as.result`. */
     NIGH_EVENT_SESSION_READY = 217,            /**< A peer whose queue was full has room again. */
-    NIGH_EVENT_SESSION_LEFT = 218              /**< nigh_session_leave() is complete. */
+    NIGH_EVENT_SESSION_LEFT = 218,             /**< nigh_session_leave() is complete. */
+    NIGH_EVENT_SESSION_ADMISSION_ENDED = 219   /**< It went unanswered: `as.question_ended`. */
 };
 
 /** One comes for each medium. */
@@ -826,14 +827,17 @@ typedef struct nigh_invitation_event {
     size_t context_len;        /**< Its length. It may be 0. */
 } nigh_invitation_event;
 
-/** The invitation was withdrawn, timed out, or is no longer needed. */
-typedef struct nigh_invitation_ended_event {
+/** An invitation or an admission was withdrawn, timed out, or is no longer needed. */
+typedef struct nigh_question_ended_event {
     nigh_question_id question; /**< The question, which is now void. */
     nigh_reason reason;        /**< Why, or 0 if the peer is joining all the same. */
     const char *message;       /**< Why, for a person. Empty if `reason` is 0. */
-} nigh_invitation_ended_event;
+} nigh_question_ended_event;
 
-/** It comes only after nigh_options_set_vets_members(). Rejecting drops the peer. */
+/**
+ * It comes only after nigh_options_set_vets_members(). Rejecting drops the peer, and so
+ * does no answer in time. Unless you answer, NIGH_EVENT_SESSION_ADMISSION_ENDED follows.
+ */
 typedef struct nigh_admission_event {
     nigh_question_id question;        /**< For nigh_session_accept() or nigh_session_reject(). */
     const nigh_session_peer *sponsor; /**< The member that vouches for the peer. */
@@ -841,7 +845,7 @@ typedef struct nigh_admission_event {
 
 /**
  * A peer is always connecting before it is connected, and any later state voids its
- * questions. A member whose link is lost is not connected until a redial works.
+ * code. A member whose link is lost is not connected until a redial works.
  */
 typedef struct nigh_peer_state_event {
     nigh_peer_state state; /**< Its state from now on. */
@@ -866,7 +870,7 @@ typedef struct nigh_session_event {
         nigh_medium_error_event medium_error;
         nigh_found_event found;
         nigh_invitation_event invitation;
-        nigh_invitation_ended_event invitation_ended;
+        nigh_question_ended_event question_ended;
         nigh_verify_event verify;
         nigh_admission_event admission;
         nigh_peer_state_event state;
@@ -933,6 +937,7 @@ nigh_status nigh_session_local_peer(nigh_session *session, nigh_session_peer *pe
  * each medium, then NIGH_EVENT_SESSION_INVITATION for each inviter.
  *
  * Errors: NIGH_ERR_TOO_LARGE past NIGH_LIMIT_DISCOVERY_INFO,
+ * NIGH_ERR_INVALID_STATE if a session alongside is advertising,
  * NIGH_ERR_ADDRESS_IN_USE, NIGH_ERR_UNAVAILABLE.
  */
 nigh_status nigh_session_start_advertising(nigh_session *session,
@@ -947,7 +952,8 @@ nigh_status nigh_session_stop_advertising(nigh_session *session);
  * Events: NIGH_EVENT_SESSION_PEER_FOUND, NIGH_EVENT_SESSION_PEER_LOST,
  * NIGH_EVENT_SESSION_CANNOT_BROWSE.
  *
- * Errors: NIGH_ERR_INVALID_STATE if already browsing, NIGH_ERR_UNAVAILABLE.
+ * Errors: NIGH_ERR_INVALID_STATE if it or a session alongside is already browsing,
+ * NIGH_ERR_UNAVAILABLE.
  */
 nigh_status nigh_session_start_browsing(nigh_session *session);
 
@@ -1037,10 +1043,10 @@ nigh_status nigh_session_uses_datagrams(nigh_session *session, nigh_peer_id peer
 /** ## Session data */
 
 /**
- * Sends a message to `peer_count` peers or, with NULL and 0, to all that are
- * connected, even if that is nobody. No event follows. Either all of the peers take
- * a reliable message or none does, so trying again repeats nothing. An unreliable
- * one that finds no room is dropped.
+ * Sends a message to `peer_count` peers. With 0 it goes to nobody, and `peers` may be
+ * NULL. No event follows. Either all of the peers take a reliable message or none
+ * does, so trying again repeats nothing. An unreliable one that finds no room is
+ * dropped.
  *
  * Errors: NIGH_ERR_FULL (NIGH_EVENT_SESSION_READY or that peer's new state follows),
  * NIGH_ERR_NOT_CONNECTED, NIGH_ERR_TOO_LARGE past NIGH_LIMIT_SESSION_MESSAGE.
@@ -1048,24 +1054,39 @@ nigh_status nigh_session_uses_datagrams(nigh_session *session, nigh_peer_id peer
 nigh_status nigh_session_send(nigh_session *session, const nigh_peer_id *peers, size_t peer_count,
                               const void *data, size_t len, nigh_send_mode mode);
 
+/** As nigh_session_send(), to all that are connected, even if that is nobody. */
+nigh_status nigh_session_send_to_all(nigh_session *session, const void *data, size_t len,
+                                     nigh_send_mode mode);
+
 /**
- * Sends a regular file to `peer_count` peers or, with NULL and 0, to all. `name`
- * defaults to the path's last component. Stores its id in `*payload`, unless that is
- * NULL. Leave the file in place until its result.
+ * Sends a regular file to `peer_count` peers, at least one. `name` defaults to the
+ * path's last component. Stores its id in `*payload`, unless that is NULL. Leave the
+ * file in place until its result.
  *
  * Events: NIGH_EVENT_SESSION_PROGRESS, then one NIGH_EVENT_SESSION_SENT for each peer.
  *
- * Errors: NIGH_ERR_NOT_CONNECTED, also if there is nobody; NIGH_ERR_FULL;
- * NIGH_ERR_IO if the file cannot be read.
+ * Errors: NIGH_ERR_NOT_CONNECTED, NIGH_ERR_FULL, NIGH_ERR_IO if the file cannot be read.
  */
 nigh_status nigh_session_send_resource(nigh_session *session, const nigh_peer_id *peers,
                                        size_t peer_count, const char *path, const char *name,
                                        nigh_payload_id *payload);
 
+/**
+ * As nigh_session_send_resource(), to all that are connected.
+ *
+ * Errors: NIGH_ERR_NOT_CONNECTED if that is nobody.
+ */
+nigh_status nigh_session_send_resource_to_all(nigh_session *session, const char *path,
+                                              const char *name, nigh_payload_id *payload);
+
 /** As nigh_session_send_resource(), for all of an open regular file. `name` must be given. */
 nigh_status nigh_session_send_resource_fd(nigh_session *session, const nigh_peer_id *peers,
                                           size_t peer_count, int fd, const char *name,
                                           nigh_payload_id *payload);
+
+/** As nigh_session_send_resource_fd(), to all that are connected, who must be at least one. */
+nigh_status nigh_session_send_resource_fd_to_all(nigh_session *session, int fd, const char *name,
+                                                 nigh_payload_id *payload);
 
 /**
  * Sends all that can be read from `fd`, as a stream called `name`. Peers get the
@@ -1077,6 +1098,10 @@ nigh_status nigh_session_send_stream(nigh_session *session, const nigh_peer_id *
                                      size_t peer_count, int fd, const char *name,
                                      nigh_payload_id *payload);
 
+/** As nigh_session_send_stream(), to all that are connected, who must be at least one. */
+nigh_status nigh_session_send_stream_to_all(nigh_session *session, int fd, const char *name,
+                                            nigh_payload_id *payload);
+
 /**
  * As nigh_session_send_stream(), but stores a new descriptor in `*fd`. It is yours:
  * write the stream to it, and close it to end the stream.
@@ -1084,6 +1109,10 @@ nigh_status nigh_session_send_stream(nigh_session *session, const nigh_peer_id *
 nigh_status nigh_session_start_stream(nigh_session *session, const nigh_peer_id *peers,
                                       size_t peer_count, const char *name, int *fd,
                                       nigh_payload_id *payload);
+
+/** As nigh_session_start_stream(), to all that are connected, who must be at least one. */
+nigh_status nigh_session_start_stream_to_all(nigh_session *session, const char *name, int *fd,
+                                             nigh_payload_id *payload);
 
 /** As nigh_manager_receive_into_directory(), for a session's offer. */
 nigh_status nigh_session_receive_into_directory(nigh_session *session, nigh_payload_id payload,
@@ -1518,9 +1547,9 @@ typedef struct nigh_update_result {
 } nigh_update_result;
 
 /**
- * Notifies or indicates a value: to every subscriber if `centrals` is NULL, or
- * else to the subscribers among those. It is queued for all of them or for none.
- * Having no subscriber is no error. `result` may be NULL.
+ * Notifies or indicates a value to the subscribers among `central_count` centrals.
+ * It is queued for all of them or for none. Having no recipient is no error: with a
+ * count of 0 it goes to nobody, and `centrals` may be NULL. `result` may be NULL.
  *
  * Errors: NIGH_ERR_FULL (NIGH_EVENT_READY_TO_UPDATE follows), NIGH_ERR_UNKNOWN_ID
  * if the characteristic is in no added service, NIGH_ERR_UNSUPPORTED if this BlueZ
@@ -1530,6 +1559,12 @@ nigh_status nigh_peripheral_update_value(nigh_peripheral *peripheral,
                                          nigh_attribute_id characteristic, const void *value,
                                          size_t len, const nigh_central_id *centrals,
                                          size_t central_count, nigh_update_result *result);
+
+/** As nigh_peripheral_update_value(), for every subscriber. */
+nigh_status nigh_peripheral_update_value_for_all(nigh_peripheral *peripheral,
+                                                 nigh_attribute_id characteristic,
+                                                 const void *value, size_t len,
+                                                 nigh_update_result *result);
 
 /**
  * Stores the number of a characteristic's subscribers in `*count`, and the first
@@ -1552,7 +1587,8 @@ enum {
 };
 
 /**
- * Asks a central for another connection interval. It may refuse.
+ * Asks a central for another connection interval. It may refuse. A later call for the
+ * same central takes this one's place, and only its refusal is reported.
  *
  * Errors: NIGH_ERR_NOT_CONNECTED, NIGH_ERR_PERMISSION_DENIED without CAP_NET_RAW.
  */

@@ -23,8 +23,8 @@ static uint32_t sent, ordered;
 static void notify(nigh_peripheral *peripheral) {
     for (; sent < ordered; sent++) {
         uint32_t value[VALUE_SIZE / sizeof sent] = {htole32(sent)};
-        nigh_status status = nigh_peripheral_update_value(
-            peripheral, characteristic.id, (uint8_t *)value, sizeof value, NULL, 0, NULL);
+        nigh_status status = nigh_peripheral_update_value_for_all(
+            peripheral, characteristic.id, (uint8_t *)value, sizeof value, NULL);
         if (status == NIGH_ERR_FULL)
             return;
         check(status);

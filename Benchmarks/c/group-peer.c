@@ -111,7 +111,7 @@ static void on_event(const nigh_session_event *event, void *user) {
 
 static void send_message(int64_t number, nigh_send_mode mode) {
     struct message message = {.number = number, .sent_ns = now_ns()};
-    check(nigh_session_send(session, NULL, 0, &message, sizeof message, mode));
+    check(nigh_session_send_to_all(session, &message, sizeof message, mode));
 }
 
 static void await_datagrams(void) {
@@ -124,7 +124,7 @@ static void await_datagrams(void) {
 }
 
 static void probe(const char *file) {
-    check(nigh_session_send_resource(session, NULL, 0, file, NULL, NULL));
+    check(nigh_session_send_resource_to_all(session, file, NULL, NULL));
     while (!is_file_moving)
         usleep(1000);
     for (size_t i = 0; i < expected; i++, usleep(PROBE_GAP_US)) {

@@ -31,6 +31,8 @@ package final class Peripheral {
     private var watch: AdapterWatch?
     private var pairingHint: Registration?
     private var restored: [GATTService] = []
+    /// Each holds a descriptor, so a central has one at most.
+    private var latencyRequests: [BluetoothAddress: Registration] = [:]
     private lazy var advertiser = LEAdvertiser(bluez: bluez) { [weak self] in self?.relay($0) }
     private lazy var listeners = ChannelListeners(
         onAccept: { [weak self] in self?.accept($0, psm: $1) },
@@ -114,11 +116,13 @@ package final class Peripheral {
         guard let adapter = server.adapter, let peer = server.address(of: central) else {
             throw NighError(.notConnected, "the central is not connected")
         }
-        try adapter.setLatency(
+        let request = try adapter.setLatency(
             latency == .low ? .low : latency == .medium ? .medium : .high, for: peer.address
         ) { [weak self] error in
+            self?.latencyRequests[peer.address] = nil
             if let error { self?.events.post(.failed(error)) }
         }
+        latencyRequests.updateValue(request, forKey: peer.address)?.cancel()
     }
 
     package func publishChannel(isEncrypted: Bool) throws(NighError) -> UInt16 {
@@ -132,6 +136,8 @@ package final class Peripheral {
         advertiser.close()
         server.close()
         listeners.close()
+        for request in latencyRequests.values { request.cancel() }
+        latencyRequests = [:]
         pairingHint.take()?.cancel()
         watch.take()?.cancel()
     }

@@ -64,10 +64,33 @@ import Testing
         try room.invite(joiner, by: guests[0])
         room.network.run(for: .seconds(130))
         #expect(guests[1].admissions.map { "\($0.peer) by \($0.sponsor)" } == ["cy by ada"])
+        #expect(guests[1].endedAdmissions.map(\.reason) == (answer == nil ? [.timedOut] : []))
         try room.settle(answer == true ? guests + [joiner] : guests)
         guard answer != true else { return }
         #expect(guests[1].connectedCount == 1 && guests[0].departures == [.dropped])
         #expect(joiner.departures.contains(.expelled) && joiner.group.members.isEmpty)
+    }
+
+    @Test(arguments: [Departure.Reason.dropped, .closed, .expelled, nil])
+    func anAdmissionThatBecomesVoidSaysWhy(reason: Departure.Reason?) throws {
+        let guests = try room.group("ada", "bob") { $0.vetsMembers = true }
+        let (sponsor, vetter, joiner) = (guests[0], guests[1], try room.add("cy"))
+        vetter.admissionAnswer = nil
+        try room.introduce(sponsor, to: joiner)
+        try room.network.run { !vetter.admissions.isEmpty }
+        switch reason {
+        case .dropped: try sponsor.drop(joiner)
+        case .closed: vetter.group.leave()
+        case .expelled: try sponsor.drop(vetter)
+        default: try room.introduce(vetter, to: joiner)
+        }
+        room.network.run(for: .seconds(300))
+        let question = vetter.admissions[0].question
+        #expect(vetter.endedAdmissions.map(\.question) == [question])
+        #expect(vetter.endedAdmissions.map(\.reason) == [reason])
+        #expect(throws: NighError.staleQuestion) {
+            try vetter.host.answer(question, accepting: true)
+        }
     }
 
     @Test func aDroppedPeerIsOutForAllUntilInvitedAgain() throws {

@@ -233,6 +233,40 @@ private final class Chatter: SessionDelegate, SessionAdvertiserDelegate, Session
         #expect(ada.seen.messages.count == 1)
     }
 
+    @Test func anEmptyListReachesNobody() async throws {
+        let (ada, bob) = try await pair()
+        try ada.session.send([1], to: [])
+        let error = #expect(throws: NighError.self) {
+            try ada.session.startStream(withName: "x", to: [])
+        }
+        try ada.session.send([2], to: .only(ada.session.connectedPeers.map(\.id)))
+        try ada.session.send([3], to: .everyone)
+        try await wait { bob.seen.messages.last?.data == [3] }
+        #expect(bob.seen.messages.map(\.data) == [[2], [3]] && error?.code == .invalidArgument)
+    }
+
+    @Test func aSecondAdvertiserOrBrowserWaitsForTheFirstToStop() async throws {
+        let (ada, bob) = (Chatter(try session("ada")), Chatter(try session("bob"), joinsAll: false))
+        try ada.advertiser.startAdvertising()
+        try bob.browser.startBrowsing()
+        let rivals = [ada.session, try Session(alongside: ada.session)].map {
+            SessionAdvertiser(session: $0, discoveryInfo: ["by": "rival"])
+        }
+        let starts =
+            rivals.map { rival in { try rival.startAdvertising() } }
+            + [{ try SessionBrowser(session: bob.session).startBrowsing() }]
+        for start in starts {
+            #expect(#expect(throws: NighError.self) { try start() }?.code == .invalidState)
+        }
+        for rival in rivals { rival.stopAdvertising() }
+        try ada.advertiser.setDiscoveryInfo(["by": "first"])
+        try await wait { bob.seen.found.last?.discoveryInfo == ["by": "first"] }
+        ada.advertiser.stopAdvertising()
+        try rivals[0].startAdvertising()
+        try await wait { bob.seen.found.last?.discoveryInfo == ["by": "rival"] }
+        withExtendedLifetime(rivals) {}
+    }
+
     @Test func closingTheContextLeavesTheGroup() async throws {
         let (ada, bob) = try await pair()
         ada.session.context.close()

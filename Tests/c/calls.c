@@ -63,6 +63,7 @@ void every_peripheral_call_returns(nigh_status expected, nigh_peripheral *periph
     RETURNS(expected, nigh_peripheral_respond(peripheral, 1, NIGH_ATT_SUCCESS, "a", 1));
     RETURNS(expected, nigh_peripheral_respond_with_whole_value(peripheral, 1, "a", 1));
     RETURNS(expected, nigh_peripheral_update_value(peripheral, 1, "a", 1, NULL, 0, NULL));
+    RETURNS(expected, nigh_peripheral_update_value_for_all(peripheral, 1, "a", 1, NULL));
     RETURNS(expected, nigh_peripheral_subscribed_centrals(peripheral, 1, NULL, 0, 0, &count));
     RETURNS(expected,
             nigh_peripheral_set_desired_connection_latency(peripheral, 1, NIGH_LATENCY_LOW));

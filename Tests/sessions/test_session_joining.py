@@ -123,6 +123,28 @@ def test_a_newcomer_is_vouched_for_vetted_and_dropped(member):
     assert not alice.drop(to_carol)
 
 
+def test_an_admission_ends_when_another_member_drops_the_newcomer(member):
+    alice, bob, carol = member("Alice", vets_members=True), member("Bob"), member("Carol")
+    alice.bring(bob)
+    to_carol, _ = bob.bring(carol)
+    admission = alice.expect(nigh.Admission)
+    assert bob.drop(to_carol)
+    ended = alice.expect(nigh.AdmissionEnded, question=admission.question, peer=admission.peer)
+    assert ended.reason is nigh.Reason.DROPPED
+    assert ended.message
+    assert not alice.accept(admission)
+
+
+def test_of_two_sessions_alongside_one_advertises_and_browses_at_a_time(room):
+    with nigh.Session(room, "Alice", interfaces="lo") as first, first.alongside() as second:
+        for activity in ("advertising", "browsing"):
+            getattr(first, f"start_{activity}")()
+            with pytest.raises(nigh.InvalidStateError, match=f"already {activity}"):
+                getattr(second, f"start_{activity}")()
+            getattr(first, f"stop_{activity}")()
+            getattr(second, f"start_{activity}")()
+
+
 def test_a_secret_keeps_the_identity_and_a_name_does_not(member):
     secret = os.urandom(32)
     first, again = (member(name, identity_secret=secret).local_peer for name in "ab")

@@ -21,11 +21,16 @@ def trio(member):
 def test_messages_go_to_all_or_to_some(trio):
     alice, bob, carol = trio
     largest = os.urandom(nigh.LIMIT_SESSION_MESSAGE)
-    for data, to in [(b"", None), ("f\u00fcr Bob", alice.to_bob), (b"x", []), (largest, None)]:
+    for data, to in [(b"", nigh.EVERYONE), ("f\u00fcr Bob", alice.to_bob), (b"x", [])]:
         assert alice.send(data, to)
+    with pytest.raises(TypeError, match="EVERYONE"):
+        alice.send(b"for a peer that a lookup missed", None)
+    assert alice.send_resource(__file__, to=[]).wait(PATIENCE_S) == []
+    assert alice.send(largest)
     for guest, expected in ((bob, [b"", "f\u00fcr Bob".encode()]), (carol, [b""])):
         guest.expect(nigh.Message, data=largest, mode=nigh.SendMode.RELIABLE)
         assert [message.data for message in guest.all(nigh.Message)[:-1]] == expected
+        assert guest.all(nigh.Offer) == []
     with pytest.raises(nigh.TooLargeError, match=str(nigh.LIMIT_SESSION_MESSAGE)):
         alice.send(largest + b"!")
     with pytest.raises(nigh.InvalidArgumentError, match="send mode"):

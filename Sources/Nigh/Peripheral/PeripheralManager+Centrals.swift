@@ -30,18 +30,18 @@ extension PeripheralManager {
     /// - Parameters:
     ///   - value: It is cut to each central's maximum, and the result says so.
     ///   - characteristic: One of a service that was added.
-    ///   - centrals: Nil for all subscribers. One that is not subscribed is passed over.
+    ///   - centrals: All subscribers, or chosen ones. One that is not subscribed is passed over.
     /// - Returns: How many centrals it was queued for, which may be none.
     /// - Throws: `full` if a queue has no room; the delegate hears when it has. `unsupported` if
     ///   the update would reach a central that was not chosen. Either way, nobody gets it.
     @discardableResult
     public func updateValue(
         _ value: [UInt8], for characteristic: GATTCharacteristic,
-        onSubscribedCentrals centrals: [CentralID]? = nil
+        onSubscribedCentrals centrals: Recipients<CentralID> = .everyone
     ) throws(NighError) -> UpdateResult {
         try withPeripheral { peripheral throws(NighError) in
             try peripheral.server.updateValue(
-                value, for: characteristic, onSubscribedCentrals: centrals)
+                value, for: characteristic, onSubscribedCentrals: centrals.chosen)
         }
     }
 
@@ -50,6 +50,7 @@ extension PeripheralManager {
     }
 
     /// Asks a central for other connection parameters. It may refuse. This takes CAP_NET_RAW.
+    /// A later call for the same central takes this one's place, and only its refusal is reported.
     public func setDesiredConnectionLatency(_ latency: ConnectionLatency, for central: CentralID)
         throws(NighError)
     {

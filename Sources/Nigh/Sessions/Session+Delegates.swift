@@ -5,8 +5,6 @@ import NighSession
 struct SessionListeners {
     weak var delegate: (any SessionDelegate)?
     weak var advertiser: SessionAdvertiser?
-    /// Still tells which one advertises while that one is being released.
-    var advertiserID: ObjectIdentifier?
     weak var browser: SessionBrowser?
 }
 
@@ -47,6 +45,8 @@ extension Session {
             delegate.session(
                 self, shouldAdmit: peer, vouchedForBy: sponsor,
                 admissionHandler: reply(to: question))
+        case .admissionEnded(let peer, _, let cause):
+            delegate?.session(self, admissionOf: peer, didEnd: cause)
         case .state(let peer, let state):
             delegate?.session(self, peer: peer, didChangeTo: state)
         case .mediumChanged(let peer, let medium):

@@ -5,7 +5,6 @@ import NighStorage
 import NighSystem
 
 // Files are opened and bytes are copied before the lock is taken, so that nothing blocks under it.
-// With nil for `peers`, a payload goes to all that are connected.
 extension Session {
     /// The longest message, in bytes.
     public static let messageLimit = SessionLimits.message
@@ -18,8 +17,10 @@ extension Session {
     ///
     /// All of the peers take a reliable one or none does: after `NighError.Code.full`, the delegate
     /// hears when there is room again. An unreliable one is dropped where there is no room.
+    /// Having no recipient is no error here, as it is for a resource or a stream.
     public func send(
-        _ message: some Collection<UInt8>, to peers: [PeerID]? = nil, mode: SendMode = .reliable
+        _ message: some Collection<UInt8>, to peers: Recipients<PeerID> = .everyone,
+        mode: SendMode = .reliable
     ) throws(NighError) {
         try OutgoingMessage.check(length: message.count)
         func copy(_ body: UnsafeRawBufferPointer) -> Result<OutgoingMessage, NighError> {
@@ -39,7 +40,7 @@ extension Session {
     /// Sends a regular file, by default under its own name. Leave it in place until its results.
     @discardableResult
     public func sendResource(
-        at path: String, withName name: String? = nil, to peers: [PeerID]? = nil
+        at path: String, withName name: String? = nil, to peers: Recipients<PeerID> = .everyone
     )
         throws(NighError) -> PayloadID
     {
@@ -49,7 +50,7 @@ extension Session {
     /// Sends all of an open regular file, whatever its position. The descriptor is duplicated.
     @discardableResult
     public func sendResource(
-        from descriptor: Int32, withName name: String, to peers: [PeerID]? = nil
+        from descriptor: Int32, withName name: String, to peers: Recipients<PeerID> = .everyone
     )
         throws(NighError) -> PayloadID
     {
@@ -59,12 +60,14 @@ extension Session {
     /// Sends all that can be read from a pipe, socket, terminal or file. The descriptor is
     /// duplicated. The name follows the rules of a file's, and peers hear of it at once.
     @discardableResult
-    public func sendStream(from descriptor: Int32, withName name: String, to peers: [PeerID]? = nil)
+    public func sendStream(
+        from descriptor: Int32, withName name: String, to peers: Recipients<PeerID> = .everyone
+    )
         throws(NighError) -> PayloadID
     {
         let stream = try StreamHandle(duplicating: descriptor, to: .read)
         return try withGroup { group throws(NighError) in
-            try group.sendStream(named: name, to: peers) { () throws(NighError) in
+            try group.sendStream(named: name, to: peers.chosen) { () throws(NighError) in
                 try storage.source(for: stream)
             }
         }
@@ -72,7 +75,8 @@ extension Session {
 
     /// Starts a stream, and returns a blocking socket that is yours to write and to close. Write
     /// with `MSG_NOSIGNAL`, since it breaks when the last peer has canceled or gone.
-    public func startStream(withName name: String, to peers: [PeerID]? = nil) throws(NighError)
+    public func startStream(withName name: String, to peers: Recipients<PeerID> = .everyone)
+        throws(NighError)
         -> (id: PayloadID, descriptor: Int32)
     {
         try Self.lendingSocket { end throws(NighError) in
@@ -114,13 +118,15 @@ extension Session {
         try withGroup { group throws(NighError) in try group.cancel(payload, for: peer) }
     }
 
-    package func send(copying message: UnsafeRawBufferPointer, to peers: [PeerID]?, mode: SendMode)
+    package func send(
+        copying message: UnsafeRawBufferPointer, to peers: Recipients<PeerID>, mode: SendMode
+    )
         throws(NighError)
     {
         try send(OutgoingMessage(copying: message, mode: mode), to: peers)
     }
 
-    package func sendResource(at path: FilePath, name: String?, to peers: [PeerID]?)
+    package func sendResource(at path: FilePath, name: String?, to peers: Recipients<PeerID>)
         throws(NighError) -> PayloadID
     {
         try send(ReadableFile(at: path), name: name ?? path.lastComponent, to: peers)
@@ -137,16 +143,17 @@ extension Session {
 
     private var storage: Storage { context.engine.storage }
 
-    private func send(_ message: OutgoingMessage, to peers: [PeerID]?) throws(NighError) {
-        try withGroup { group throws(NighError) in try group.send(message, to: peers) }
+    private func send(_ message: OutgoingMessage, to peers: Recipients<PeerID>) throws(NighError) {
+        try withGroup { group throws(NighError) in try group.send(message, to: peers.chosen) }
     }
 
-    private func send(_ file: ReadableFile, name: String, to peers: [PeerID]?) throws(NighError)
+    private func send(_ file: ReadableFile, name: String, to peers: Recipients<PeerID>)
+        throws(NighError)
         -> PayloadID
     {
         let path = try PayloadPath(sendingName: name, folder: "")
         return try withGroup { group throws(NighError) in
-            try group.sendResource(path, holdsDescriptor: file.holdsDescriptor, to: peers) {
+            try group.sendResource(path, holdsDescriptor: file.holdsDescriptor, to: peers.chosen) {
                 storage.source(for: file, to: $0)
             }
         }

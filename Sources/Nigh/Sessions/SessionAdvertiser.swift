@@ -42,11 +42,15 @@ extension SessionAdvertiserDelegate {
 /// Makes the local peer visible, and takes invitations for it. Releasing it stops that.
 public final class SessionAdvertiser: @unchecked Sendable {
     public let session: Session
-    /// What browsers see with the name. Anyone nearby can read it.
-    public let discoveryInfo: [String: String]
 
     private let lock = Lock()
     private weak var unsafeDelegate: (any SessionAdvertiserDelegate)?
+    private var unsafeDiscoveryInfo: [String: String]
+    /// Use it only under the engine's lock.
+    private var isAdvertising = false
+
+    /// What browsers see with the name. Anyone nearby can read it.
+    public var discoveryInfo: [String: String] { lock.withLock { unsafeDiscoveryInfo } }
 
     /// Held weakly.
     public var delegate: (any SessionAdvertiserDelegate)? {
@@ -56,26 +60,41 @@ public final class SessionAdvertiser: @unchecked Sendable {
 
     public init(session: Session, discoveryInfo: [String: String] = [:]) {
         self.session = session
-        self.discoveryInfo = discoveryInfo
+        unsafeDiscoveryInfo = discoveryInfo
     }
 
     deinit { stopAdvertising() }
 
-    /// Takes the place of the local peer's earlier advertiser, if there is one.
+    /// Throws `invalidState` while another advertiser of the same local peer is started.
     public func startAdvertising() throws(NighError) {
         try session.withGroup { group throws(NighError) in
-            try group.startAdvertising(discoveryInfo)
-            session.listeners.withLock {
-                ($0.advertiser, $0.advertiserID) = (self, ObjectIdentifier(self))
+            guard isAdvertising || !group.isAdvertising else {
+                throw NighError(.invalidState, "another advertiser is started; stop that first")
             }
+            try advertise(discoveryInfo, in: group)
+            session.listeners.withLock { $0.advertiser = self }
+        }
+    }
+
+    /// Replaces the discovery info. If this side is visible, browsers lose it and find it again.
+    public func setDiscoveryInfo(_ info: [String: String]) throws(NighError) {
+        try session.withGroup { group throws(NighError) in
+            if isAdvertising { try advertise(info, in: group) }
+            lock.withLock { unsafeDiscoveryInfo = info }
         }
     }
 
     /// Members stay connected and can still reach this side. Invitations under way carry on.
     public func stopAdvertising() {
-        let id = ObjectIdentifier(self)
-        try? session.withGroup { [session] group in
-            if session.listeners.withLock({ $0.advertiserID == id }) { group.stopAdvertising() }
+        try? session.withGroup { group in
+            if isAdvertising { group.stopAdvertising() }
+            isAdvertising = false
         }
+    }
+
+    private func advertise(_ info: [String: String], in group: Group) throws(NighError) {
+        // Bad info leaves an earlier advertisement up, and a medium's failure ends it.
+        defer { isAdvertising = group.isAdvertising }
+        try group.startAdvertising(info)
     }
 }

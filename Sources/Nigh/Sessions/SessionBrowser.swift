@@ -36,7 +36,8 @@ public final class SessionBrowser: @unchecked Sendable {
 
     deinit { stopBrowsing() }
 
-    /// Forgets the peers found before.
+    /// Forgets the peers found before. Throws `invalidState` while a browser of the same local peer
+    /// is started.
     public func startBrowsing() throws(NighError) {
         try session.withGroup { group throws(NighError) in
             try group.startBrowsing()

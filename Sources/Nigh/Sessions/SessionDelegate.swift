@@ -24,6 +24,10 @@ public protocol SessionDelegate: AnyObject {
         _ session: Session, shouldAdmit peer: SessionPeer, vouchedForBy sponsor: SessionPeer,
         admissionHandler: @escaping ReplyHandler)
 
+    /// The question whether to admit `peer` needs no answer any more. With nil for `cause`, the
+    /// peer is joining anyway: this side has accepted its code.
+    func session(_ session: Session, admissionOf peer: SessionPeer, didEnd cause: Departure?)
+
     /// A resource or stream has begun, and needs a destination. Call one of the session's `receive`
     /// methods, `openStream` or `cancel`, now or later. By default it is refused.
     func session(_ session: Session, didReceive offer: Offer, from peer: SessionPeer)
@@ -54,6 +58,9 @@ extension SessionDelegate {
     ) {
         admissionHandler(false)
     }
+
+    public func session(_ session: Session, admissionOf peer: SessionPeer, didEnd cause: Departure?)
+    {}
 
     public func session(_ session: Session, didReceive offer: Offer, from peer: SessionPeer) {
         try? session.cancel(offer.id)

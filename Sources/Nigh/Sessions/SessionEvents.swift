@@ -50,7 +50,8 @@ extension SessionEvent {
             .progress(Peer(id: peer.id, endpoint: nil, info: []), progress)
         case .sent(_, let result): .sent(Self.nobody, result)
         case .advertising, .cannotAdvertise, .cannotBrowse, .found, .lost, .invitationEnded,
-            .verify, .admission, .state, .mediumChanged, .offer, .received, .ready, .left:
+            .verify, .admission, .admissionEnded, .state, .mediumChanged, .offer, .received, .ready,
+            .left:
             .ready(Self.nobody)
         }
     }

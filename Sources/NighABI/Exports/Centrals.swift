@@ -34,25 +34,44 @@ public func nigh_peripheral_respond_with_whole_value(
     }
 }
 
-@_cdecl("nigh_peripheral_update_value") @implementation
-public func nigh_peripheral_update_value(
-    _ peripheral: OpaquePointer?, _ characteristic: nigh_attribute_id, _ value: UnsafeRawPointer?,
-    _ length: Int, _ centrals: UnsafePointer<nigh_central_id>?, _ centralCount: Int,
-    _ result: UnsafeMutablePointer<nigh_update_result>?
+private func update(
+    _ handle: OpaquePointer?, _ characteristic: nigh_attribute_id, _ value: UnsafeRawPointer?,
+    _ length: Int, _ result: UnsafeMutablePointer<nigh_update_result>?,
+    for recipients: () throws(NighError) -> Recipients<CentralID>
 ) -> nigh_status {
-    withPeripheral(peripheral) { peripheral throws(NighError) in
+    withPeripheral(handle) { peripheral throws(NighError) in
         let result = result == nil ? nil : try sizedResult(result, "result")
-        let chosen = try elements(centrals, count: centralCount, atMost: mostCentrals, "centrals")
+        let centrals = try recipients()
         let outcome = try peripheral.updateValue(
             bytes(value, count: length, atMost: longestUpdate, "the value"),
             for: peripheral.characteristic(AttributeID(rawValue: characteristic)),
-            onSubscribedCentrals: centrals == nil ? nil : chosen.map(CentralID.init))
+            onSubscribedCentrals: centrals)
         result?.pointee = nigh_update_result(
             size: size(of: nigh_update_result.self),
             recipients: UInt32(clamping: outcome.recipients),
             truncated: UInt32(clamping: outcome.truncated),
             shortest_length: UInt32(clamping: outcome.shortestLength))
     }
+}
+
+@_cdecl("nigh_peripheral_update_value") @implementation
+public func nigh_peripheral_update_value(
+    _ peripheral: OpaquePointer?, _ characteristic: nigh_attribute_id, _ value: UnsafeRawPointer?,
+    _ length: Int, _ centrals: UnsafePointer<nigh_central_id>?, _ centralCount: Int,
+    _ result: UnsafeMutablePointer<nigh_update_result>?
+) -> nigh_status {
+    update(peripheral, characteristic, value, length, result) { () throws(NighError) in
+        let chosen = try elements(centrals, count: centralCount, atMost: mostCentrals, "centrals")
+        return .only(chosen.map(CentralID.init))
+    }
+}
+
+@_cdecl("nigh_peripheral_update_value_for_all") @implementation
+public func nigh_peripheral_update_value_for_all(
+    _ peripheral: OpaquePointer?, _ characteristic: nigh_attribute_id, _ value: UnsafeRawPointer?,
+    _ length: Int, _ result: UnsafeMutablePointer<nigh_update_result>?
+) -> nigh_status {
+    update(peripheral, characteristic, value, length, result) { .everyone }
 }
 
 @_cdecl("nigh_peripheral_subscribed_centrals") @implementation

@@ -46,10 +46,7 @@ struct SessionLoan {
             set(NIGH_EVENT_SESSION_INVITATION, body)
             return peer
         case .invitationEnded(let peer, let question, let cause):
-            let body = nigh_invitation_ended_event(
-                question: question.rawValue, reason: cause?.reason.number ?? 0,
-                message: lender.text(cause?.message ?? ""))
-            set(NIGH_EVENT_SESSION_INVITATION_ENDED, body)
+            set(NIGH_EVENT_SESSION_INVITATION_ENDED, describe(question, endedBy: cause))
             return peer
         case .verify(let peer, let question, let verification, let companions):
             let body = lender.describe(verification, question, companions: companions)
@@ -60,6 +57,9 @@ struct SessionLoan {
                 question: question.rawValue,
                 sponsor: lender.keep(structs: [nigh_session_peer(sponsor)]))
             set(NIGH_EVENT_SESSION_ADMISSION, body)
+            return peer
+        case .admissionEnded(let peer, let question, let cause):
+            set(NIGH_EVENT_SESSION_ADMISSION_ENDED, describe(question, endedBy: cause))
             return peer
         case .state(let peer, let state):
             set(NIGH_EVENT_SESSION_PEER_STATE, describe(state))
@@ -106,6 +106,14 @@ struct SessionLoan {
             discovery_info: lender.keep(structs: pairs), discovery_info_count: pairs.count,
             mediums: nearby.mediums.reduce(0) { $0 | $1.number },
             discovery_info_complete: nearby.isDiscoveryInfoComplete ? 1 : 0)
+    }
+
+    private mutating func describe(_ question: QuestionID, endedBy cause: Departure?)
+        -> nigh_question_ended_event
+    {
+        nigh_question_ended_event(
+            question: question.rawValue, reason: cause?.reason.number ?? 0,
+            message: lender.text(cause?.message ?? ""))
     }
 
     private mutating func describe(_ state: PeerState) -> nigh_peer_state_event {

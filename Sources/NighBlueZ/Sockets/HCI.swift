@@ -57,11 +57,11 @@ extension Adapter {
     }
 
     /// Asks the peer for another connection interval. It needs CAP_NET_RAW. `completion` gets an
-    /// error if the controller or the peer refuses.
+    /// error if the controller or the peer refuses. A socket is held until then, or until canceled.
     package func setLatency(
         _ latency: LinkLatency, for peer: BluetoothAddress,
         completion: @escaping (NighError?) -> Void
-    ) throws(NighError) {
+    ) throws(NighError) -> Registration {
         let attempt = "cannot set the latency of the link to \(peer)"
         do throws(Errno) {
             let socket = try hciSocket(attached: true)
@@ -70,7 +70,7 @@ extension Adapter {
             let fields = [handle, least, greatest, 0, Self.supervisionTimeout, 0, 0]
             let parameters = fields.flatMap(littleEndian)
             // A controller may say nothing more if the interval was already in the range.
-            _ = try command(Self.connectionUpdate, parameters, on: socket) { code, event in
+            return try command(Self.connectionUpdate, parameters, on: socket) { code, event in
                 let isResult = code == Self.leEvent && event.first == Self.updateComplete
                 return isResult && event.dropFirst(2).starts(with: littleEndian(handle))
                     ? Array(event.dropFirst()) : nil

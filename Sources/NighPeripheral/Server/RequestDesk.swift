@@ -33,8 +33,6 @@ final class RequestDesk {
     private static let answeredMark: UInt64 = 1 << 62
     /// With that: the central may have asked for an answer, and has had bluetoothd's.
     private static let acknowledgedMark: UInt64 = 1 << 61
-    /// The system bus lets bluetoothd wait for only 128 answers, from all programs together.
-    private static let orphanLimit = 8
 
     /// Whether the application has too many events waiting to be given more.
     var isBehind: () -> Bool = { false }
@@ -45,8 +43,6 @@ final class RequestDesk {
     private let centrals: CentralDirectory
     private let events: EventOutlet
     private var pending: [RequestID: Pending] = [:]
-    /// Requests of centrals that have gone. Dropping one fails its call.
-    private var orphans: [Pending] = []
     private var isRefusing = false
     private lazy var alarm = Alarm(on: scheduler) { [weak self] in self?.expire() }
 
@@ -106,22 +102,11 @@ final class RequestDesk {
                 + "use one from 0x80 to 0x9F")
     }
 
-    /// An answer for a central that has gone makes bluetoothd free the request but keep it listed
-    /// (`pending_disconnect_cb`), and so crash when the service is removed. The answer therefore
-    /// waits for that removal. bluetoothd has other ways to crash over such a request.
-    func abandon(from central: CentralID) {
-        for (id, request) in pending where request.central == central {
-            pending[id] = nil
-            orphans.append(request)
-        }
-        orphans.removeFirst(max(orphans.count - Self.orphanLimit, 0))
-    }
+    func abandon(from central: CentralID) { abandon { $0.central == central } }
 
-    /// Call it once bluetoothd has been told to remove the service.
     func abandon(for service: GATTService) {
         let characteristics = Set(service.characteristics)
         abandon { characteristics.contains($0.target.characteristic) }
-        orphans.removeAll { characteristics.contains($0.target.characteristic) }
     }
 
     private func take(_ call: BusRequest, for target: Target, written: [UInt8]?) {

@@ -46,11 +46,12 @@ extension Group {
         let isNew = members[entry.seat] == nil
         let member =
             members[entry.seat] ?? add(Member(seat: entry.seat, key: key, contact: contact))
+        endAdmission(of: member, nil)
         let former = member.contact
         absent.removeAll { $0 === member }
         connected.append(member)
         (member.contact, member.link, member.clockOffset) = (contact, link, link.clockOffset)
-        (member.approval, member.awaitedUntil, member.soughtUntil) = (nil, nil, nil)
+        (member.awaitedUntil, member.soughtUntil) = (nil, nil)
         (member.failures, member.voucher) = (0, nil)
         member.steadyFrom = host.now + SessionLimits.steadyTime
         (link.stage, link.member, link.codeQuestion) = (.established, member, nil)
@@ -123,6 +124,7 @@ extension Group {
         if member.link != nil { rosterChanged() }
         connected.removeAll { $0 === member }
         absent.removeAll { $0 === member }
+        endAdmission(of: member, cause)
         member.call?.abandon(cause)
         report(member.contact, cause)
         setNeedsUpkeep()
@@ -137,7 +139,14 @@ extension Group {
         for link in waiting { link.reconsider(in: self) }
     }
 
+    /// Voids the question about `member`, if one is open.
+    func endAdmission(of member: Member, _ cause: Departure?) {
+        guard let approval = member.approval.take() else { return }
+        events.post(.admissionEnded(member.contact.peer, approval.question, cause))
+    }
+
     func veto(_ member: Member) {
+        member.approval = nil
         drop(member.seat, as: .own, Departure(.dropped, "this side did not admit the peer"))
     }
 

@@ -105,7 +105,10 @@ extension Group {
     }
 
     private func expire(_ member: Member, now: Instant) {
-        if let approval = member.approval, approval.deadline <= now { return veto(member) }
+        if let approval = member.approval, approval.deadline <= now {
+            endAdmission(of: member, Departure(.timedOut, "the peer was not admitted in time"))
+            return veto(member)
+        }
         let cause = Departure(
             .unreachable, "the member cannot be reached from here; a firewall may be in the way")
         if let deadline = member.awaitedUntil, deadline <= now {

@@ -113,13 +113,13 @@ extension Group {
 
     private func links(to peers: [PeerID]?) throws(NighError) -> [PeerLink] {
         guard let peers else { return connected.compactMap(\.link) }
-        guard !peers.isEmpty else { throw NighError(.invalidArgument, "name at least one peer") }
         var seen: Set<PeerID> = []
         return try peers.filter { peers.count == 1 || seen.insert($0).inserted }.map(link)
     }
 
     /// A resource or a stream for nobody would never have a result.
     private func recipients(_ peers: [PeerID]?) throws(NighError) -> [PeerLink] {
+        if peers == [] { throw NighError(.invalidArgument, "name at least one peer") }
         let links = try links(to: peers)
         guard !links.isEmpty else { throw NighError(.notConnected, "no peer is connected") }
         return links

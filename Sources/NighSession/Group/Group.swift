@@ -49,12 +49,14 @@ package final class Group {
 
     // MARK: Advertising and browsing
 
+    package var isAdvertising: Bool { host.presence.advertiser === self }
+
     package func startAdvertising(_ info: [String: String]) throws(NighError) {
         try host.presence.show(info, for: self)
     }
 
     package func stopAdvertising() {
-        if host.presence.advertiser === self { host.presence.hide() }
+        if isAdvertising { host.presence.hide() }
     }
 
     package func startBrowsing() throws(NighError) { try host.lookout.startBrowsing(for: self) }
@@ -98,7 +100,10 @@ package final class Group {
                 link.refuse(.withdrawn, cause)
             }
         }
-        for member in former { report(member.contact, cause) }
+        for member in former {
+            endAdmission(of: member, cause)
+            report(member.contact, cause)
+        }
         (seat, rank) = (host.randomness.next(), 0)
         (drops, departed, inquiries) = (DropList(), SeatMemory(), [])
         upkeep()

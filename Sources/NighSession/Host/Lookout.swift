@@ -25,7 +25,9 @@ final class Lookout {
     init(host: Host) { self.host = host }
 
     func startBrowsing(for group: Group) throws(NighError) {
-        guard browser == nil else { throw NighError(.invalidState, "already browsing") }
+        guard browser == nil else {
+            throw NighError(.invalidState, "already browsing; stop that first")
+        }
         if !isDiscovering { try host.node?.startDiscovery() }
         isDiscovering = true
         browser = group

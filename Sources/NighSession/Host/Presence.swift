@@ -12,6 +12,10 @@ final class Presence {
     init(host: Host) { self.host = host }
 
     func show(_ info: [String: String], for group: Group) throws(NighError) {
+        guard advertiser == nil || advertiser === group else {
+            throw NighError(
+                .invalidState, "a session alongside is already advertising; stop that first")
+        }
         let announcement = try Announcement.visible(name: host.identity.name, info: info)
         isHidden = false
         do {

@@ -13,6 +13,7 @@ package enum SessionEvent: Sendable, Equatable {
     indirect case invitationEnded(SessionPeer, QuestionID, Departure?)
     indirect case verify(SessionPeer, QuestionID, Verification, companions: Int)
     case admission(SessionPeer, QuestionID, sponsor: SessionPeer)
+    indirect case admissionEnded(SessionPeer, QuestionID, Departure?)
     case state(SessionPeer, PeerState)
     case mediumChanged(SessionPeer, Medium)
     case message(SessionPeer, Bytes, SendMode)

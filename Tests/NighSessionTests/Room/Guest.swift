@@ -36,6 +36,7 @@ final class Guest {
         [(peer: SessionPeer, question: QuestionID, code: Verification, companions: Int)] = []
     private(set) var admissions: [(peer: SessionPeer, question: QuestionID, sponsor: SessionPeer)] =
         []
+    private(set) var endedAdmissions: [(question: QuestionID, reason: Departure.Reason?)] = []
     /// As the events tell it.
     private(set) var connected: [PeerID: SessionPeer] = [:]
     private(set) var connecting: Set<PeerID> = []
@@ -154,6 +155,10 @@ final class Guest {
         case .admission(let peer, let question, let sponsor):
             admissions.append((peer, question, sponsor))
             if let admissionAnswer { try? host.answer(question, accepting: admissionAnswer) }
+        case .admissionEnded(let peer, let question, let cause):
+            #expect(admissions.contains { $0.question == question && $0.peer.id == peer.id })
+            #expect(!endedAdmissions.contains { $0.question == question })
+            endedAdmissions.append((question, cause?.reason))
         case .state(let peer, let state): note(state, of: peer)
         case .message(let peer, let data, let mode):
             if connected[peer.id] == nil { Issue.record("a message came from a stranger") }

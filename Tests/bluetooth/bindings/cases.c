@@ -195,7 +195,7 @@ static void update(void) {
 
     static const char long_value[600];
     nigh_update_result result = {.size = sizeof result};
-    OK(nigh_peripheral_update_value(peripheral, data.id, "nobody", 6, &central.id, 0, &result));
+    OK(nigh_peripheral_update_value(peripheral, data.id, "nobody", 6, NULL, 0, &result));
     EQUAL(result.recipients, 0);
     OK(nigh_peripheral_update_value(peripheral, data.id, long_value, 600, &central.id, 1, &result));
     CHECK(result.recipients == 1 && result.truncated == 1);

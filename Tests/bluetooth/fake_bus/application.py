@@ -48,5 +48,5 @@ class Application:
         self.manager.start_advertising(nigh.AdvertisementData(local_name, **fields))
         return self.expect(nigh.AdvertisingStarted)
 
-    def update(self, uuid, value, centrals=None):
+    def update(self, uuid, value, centrals=nigh.EVERYONE):
         return self.manager.update_value(self.service[uuid], value, centrals, timeout=0)

@@ -6,7 +6,6 @@ from dbus_fast import Variant
 import nigh
 from nigh import AttributePermissions as May
 from nigh import CharacteristicProperties as Can
-from support import wait_until
 from support.bluetooth import BusError
 
 from .application import BOTH_WRITES, COMMANDS, DYNAMIC, FIXED, NOTIFIED
@@ -109,19 +108,15 @@ def test_a_write_that_bluetoothd_acknowledged_cannot_be_refused(world):
         app.manager.respond(request, 0x80)
 
 
-def test_a_departed_centrals_request_is_answered_only_after_its_service_is_removed(world):
-    """The other order makes the real bluetoothd use freed memory."""
+def test_a_request_ends_when_its_central_leaves(world):
     bluez, app = world.serving()
     central = bluez.connect(1)
     answer = bluez.ask(DYNAMIC, "ReadValue", "a{sv}", central)
-    answer.add_done_callback(lambda _: bluez.calls.append("answer"))
     request = app.expect(nigh.ReadRequest)
     bluez.set_connected(central, False)
     bluez.catch_up()
     assert not app.manager.respond(request)
-    app.manager.remove_all_services()
-    wait_until(lambda: "answer" in bluez.calls, "the answer")
-    assert bluez.calls[-2:] == ["UnregisterApplication", "answer"]
+    assert error_of(answer) == "Unlikely"
 
 
 def test_unanswered_requests_are_bounded(world):

@@ -8,7 +8,7 @@ import pytest
 import nigh
 from nigh import PeripheralAuthorization as Authorization
 from nigh import PeripheralState as State
-from support import wait_until
+from support import run, wait_until
 
 from .bluez import ADAPTER, HCI0
 
@@ -96,6 +96,23 @@ def test_the_power_alert_comes_only_when_asked_for(world):
     assert quiet.unread == []
     (alert,) = alerted.unread
     assert "bluetoothctl power on" in alert.message
+
+
+def test_a_hardware_switch_makes_it_restricted(world, tmp_path):
+    switch = tmp_path / "bluetooth/hci0/rfkill0/hard"
+    switch.parent.mkdir(parents=True)
+    switch.write_text("1\n")
+    # Only the tests' own mount namespace sees this.
+    run("mount", "-n", "--bind", tmp_path, "/sys/class")
+    world.callback(run, "umount", "-n", "--lazy", "/sys/class")
+    bluez, app = world.serving()
+    bluez.change(HCI0, ADAPTER, Powered=False)
+    status = app.await_state("POWERED_OFF")
+    assert status.authorization is Authorization.RESTRICTED
+    assert "hardware switch" in status.reason
+    switch.write_text("0\n")
+    bluez.change(HCI0, ADAPTER, Powered=True)
+    assert app.await_state("POWERED_ON").authorization is Authorization.AUTHORIZED
 
 
 def test_closing_withdraws_everything(world):

@@ -32,6 +32,21 @@ def test_a_daemon_whose_sockets_reach_everyone_gets_none(world, version):
     assert app.manager.subscribed_centrals(app.service[NOTIFIED]) == []
 
 
+@pytest.mark.parametrize("version", [66, 82])
+def test_an_empty_list_of_centrals_reaches_nobody(world, version):
+    bluez, app = world.serving(version)
+    socket, _ = subscribe(bluez, app, NOTIFIED, bluez.connect(1))
+    assert app.update(NOTIFIED, b"secret", []).recipients == 0
+    with pytest.raises(TypeError, match="EVERYONE"):
+        app.update(NOTIFIED, b"secret", None)
+    assert app.update(NOTIFIED, b"public", nigh.EVERYONE).recipients == 1
+    if socket:
+        with socket:
+            assert socket.recv(99) == b"public"
+    else:
+        assert wait_until(lambda: bluez.broadcasts, "the update") == [b"public"]
+
+
 def test_a_subscriber_that_was_never_named_still_counts(world):
     bluez, app = world.serving(66)
     _, named = subscribe(bluez, app, NOTIFIED, bluez.connect(1))

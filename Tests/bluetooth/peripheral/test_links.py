@@ -1,5 +1,6 @@
 """L2CAP channels, and the latency of a connection."""
 
+import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
@@ -110,7 +111,12 @@ def test_latency_changes_the_interval_of_that_central_alone(rig, app, service):
         assert 6 <= least <= most <= 3200
         assert timeout * 10 > (1 + skipped) * most * 1.25 * 2
 
+    latency, descriptors = app.manager.set_desired_connection_latency, []
+    for _ in range(20):
+        assert latency(subscriber, ConnectionLatency.LOW)
+        descriptors.append(len(os.listdir("/proc/self/fd")))
+    assert max(descriptors) <= min(descriptors) + 2, "each request keeps a socket"
+
     central.disconnect()
     app.expect(nigh.Unsubscribed)
-    latency = app.manager.set_desired_connection_latency
     wait_until(lambda: not latency(subscriber, ConnectionLatency.LOW), "it to count as gone")

@@ -119,6 +119,7 @@ CASE(a_peripheral_refuses_null_and_made_up_ids) {
     INVALID(nigh_peripheral_respond(peripheral, 1, 0x100, NULL, 0));
     INVALID(nigh_peripheral_respond_with_whole_value(peripheral, 1, NULL, 1));
     INVALID(nigh_peripheral_update_value(peripheral, 1, NULL, 1, NULL, 0, NULL));
+    INVALID(nigh_peripheral_update_value_for_all(peripheral, 1, NULL, 1, NULL));
     INVALID(nigh_peripheral_update_value(peripheral, 1, "a", 1, NULL, 1, NULL));
     INVALID(nigh_peripheral_update_value(peripheral, 1, "a", 1, NULL, 0, &(nigh_update_result){0}));
     INVALID(nigh_peripheral_subscribed_centrals(peripheral, 1, NULL, sizeof central, 1, &count));
@@ -139,6 +140,7 @@ CASE(a_peripheral_refuses_null_and_made_up_ids) {
         RETURNS(gone, nigh_peripheral_respond(peripheral, ids[i], NIGH_ATT_SUCCESS, NULL, 0));
         RETURNS(gone, nigh_peripheral_respond_with_whole_value(peripheral, ids[i], "a", 1));
         RETURNS(gone, nigh_peripheral_update_value(peripheral, ids[i], "a", 1, NULL, 0, NULL));
+        RETURNS(gone, nigh_peripheral_update_value_for_all(peripheral, ids[i], "a", 1, NULL));
         RETURNS(gone, nigh_peripheral_subscribed_centrals(peripheral, ids[i], NULL, 0, 0, &count));
         RETURNS(gone, nigh_peripheral_unpublish_l2cap_channel(peripheral, (uint16_t)ids[i]));
         RETURNS(NIGH_ERR_NOT_CONNECTED, nigh_peripheral_set_desired_connection_latency(

@@ -157,27 +157,26 @@ CASE(a_session_refuses_bad_arguments) {
     NOT_CONNECTED(nigh_session_uses_datagrams(s, stranger, &fd));
 
     INVALID(nigh_session_send(s, NULL, 1, "", 0, NIGH_SEND_RELIABLE));
-    INVALID(nigh_session_send(s, &stranger, 0, "", 0, NIGH_SEND_RELIABLE));
-    INVALID(nigh_session_send(s, NULL, 0, NULL, 1, NIGH_SEND_RELIABLE));
-    BLAMES(nigh_session_send(s, NULL, 0, "", 0, 2), "send mode");
-    TOO_LARGE(nigh_session_send(s, NULL, 0, "", SIZE_MAX, NIGH_SEND_UNRELIABLE));
+    INVALID(nigh_session_send_to_all(s, NULL, 1, NIGH_SEND_RELIABLE));
+    BLAMES(nigh_session_send_to_all(s, "", 0, 2), "send mode");
+    TOO_LARGE(nigh_session_send_to_all(s, "", SIZE_MAX, NIGH_SEND_UNRELIABLE));
     TOO_LARGE(nigh_session_send(s, &stranger, SIZE_MAX, "", 0, NIGH_SEND_RELIABLE));
     NOT_CONNECTED(nigh_session_send(s, &stranger, 1, "", 0, NIGH_SEND_RELIABLE));
-    INVALID(nigh_session_send_resource(s, NULL, 0, NULL, NULL, NULL));
-    INVALID(nigh_session_send_resource(s, NULL, 0, ".", NULL, NULL));
-    RETURNS(NIGH_ERR_IO, nigh_session_send_resource(s, NULL, 0, "missing", NULL, NULL));
-    INVALID(nigh_session_send_resource_fd(s, NULL, 0, -1, "name", NULL));
-    INVALID(nigh_session_send_stream(s, NULL, 0, -1, "name", NULL));
+    INVALID(nigh_session_send_resource_to_all(s, NULL, NULL, NULL));
+    INVALID(nigh_session_send_resource_to_all(s, ".", NULL, NULL));
+    RETURNS(NIGH_ERR_IO, nigh_session_send_resource_to_all(s, "missing", NULL, NULL));
+    INVALID(nigh_session_send_resource_fd_to_all(s, -1, "name", NULL));
+    INVALID(nigh_session_send_stream_to_all(s, -1, "name", NULL));
     size_t descriptors = count_descriptors();
-    INVALID(nigh_session_start_stream(s, NULL, 0, "name", NULL, NULL));
-    TOO_LARGE(nigh_session_start_stream(s, NULL, 0, filler, &fd, NULL));
+    INVALID(nigh_session_start_stream_to_all(s, "name", NULL, NULL));
+    TOO_LARGE(nigh_session_start_stream_to_all(s, filler, &fd, NULL));
     UNKNOWN(nigh_session_open_stream(s, stranger, &fd));
     CHECK(fd == -1 && count_descriptors() <= descriptors);
     UNKNOWN(nigh_session_receive_into_directory(s, stranger, ".", NULL));
     UNKNOWN(nigh_session_receive_into_fd(s, stranger, 2));
     UNKNOWN(nigh_session_cancel(s, stranger, 0));
 
-    OK(nigh_session_send(s, NULL, 0, "unharmed", 8, NIGH_SEND_RELIABLE));
+    OK(nigh_session_send_to_all(s, "unharmed", 8, NIGH_SEND_RELIABLE));
     PUMP_UNTIL(!strcmp(bob.message, "unharmed"));
     end();
 }
@@ -206,7 +205,7 @@ CASE(a_sessions_stream_is_a_descriptor_at_both_ends) {
     int fd;
     begin("Bob");
     meet();
-    OK(nigh_session_start_stream(alice.session, NULL, 0, "voice", &fd, NULL));
+    OK(nigh_session_start_stream_to_all(alice.session, "voice", &fd, NULL));
     PUMP_UNTIL(bob.stream);
     CHECK(fcntl(fd, F_GETFD) & fcntl(bob.stream, F_GETFD) & FD_CLOEXEC);
     EQUAL(write(fd, "sound", 5), 5);
@@ -216,12 +215,52 @@ CASE(a_sessions_stream_is_a_descriptor_at_both_ends) {
     end();
 }
 
+CASE(an_empty_list_of_peers_reaches_nobody) {
+    int fd = -1, file = open("file", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    begin("Bob");
+    meet();
+    nigh_session *s = alice.session;
+    const nigh_peer_id *lists[] = {NULL, &alice.other.id};
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        OK(nigh_session_send(s, lists[i], 0, "a secret", 8, NIGH_SEND_RELIABLE));
+        BLAMES(nigh_session_send_resource(s, lists[i], 0, "file", NULL, NULL), "at least one");
+        BLAMES(nigh_session_send_resource_fd(s, lists[i], 0, file, "a", NULL), "at least one");
+        BLAMES(nigh_session_send_stream(s, lists[i], 0, file, "a", NULL), "at least one");
+        BLAMES(nigh_session_start_stream(s, lists[i], 0, "a", &fd, NULL), "at least one");
+    }
+    OK(nigh_session_send_to_all(s, "hi", 2, NIGH_SEND_RELIABLE));
+    PUMP_UNTIL(bob.message[0] == 'h');
+    SAME_TEXT(bob.message, "hi"); /* The rest of a longer, earlier one would show. */
+    CHECK(fd == -1 && !bob.stream);
+    close(file);
+    end();
+}
+
+CASE(files_and_streams_go_to_all) {
+    int file = open("voice", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    EQUAL(pwrite(file, "sound", 5, 0), 5);
+    begin("Bob");
+    meet();
+    for (int round = 1; round <= 3; round++) {
+        if (round == 1)
+            OK(nigh_session_send_resource_to_all(alice.session, "voice", NULL, NULL));
+        else if (round == 2)
+            OK(nigh_session_send_resource_fd_to_all(alice.session, file, "voice", NULL));
+        else
+            OK(nigh_session_send_stream_to_all(alice.session, file, "voice", NULL));
+        PUMP_UNTIL(alice.results == round && bob.results == round);
+        EQUAL(drain(bob.stream), 5);
+    }
+    close(file);
+    end();
+}
+
 CASE(a_session_may_be_freed_by_its_handler) {
     begin("Bob");
     meet();
     bob.frees_on_message = true;
     OK(nigh_session_send(alice.session, &alice.other.id, 1, "first", 5, NIGH_SEND_RELIABLE));
-    OK(nigh_session_send(alice.session, NULL, 0, "again", 5, NIGH_SEND_RELIABLE));
+    OK(nigh_session_send_to_all(alice.session, "again", 5, NIGH_SEND_RELIABLE));
     PUMP_UNTIL(alice.state == NIGH_PEER_STATE_NOT_CONNECTED);
     EQUAL(alice.reason, NIGH_REASON_LEFT);
     SAME_TEXT(bob.message, "first");
@@ -265,11 +304,16 @@ static void every_session_call_returns(nigh_status expected, nigh_session *s) {
     RETURNS(expected, nigh_session_state(s, 1, &number));
     RETURNS(expected, nigh_session_medium(s, 1, &number));
     RETURNS(expected, nigh_session_uses_datagrams(s, 1, &fd));
-    RETURNS(expected, nigh_session_send(s, NULL, 0, "", 0, NIGH_SEND_RELIABLE));
-    RETURNS(expected, nigh_session_send_resource(s, NULL, 0, "file", NULL, NULL));
-    RETURNS(expected, nigh_session_send_resource_fd(s, NULL, 0, 0, "name", NULL));
-    RETURNS(expected, nigh_session_send_stream(s, NULL, 0, 0, "name", NULL));
-    RETURNS(expected, nigh_session_start_stream(s, NULL, 0, "name", &fd, NULL));
+    RETURNS(expected, nigh_session_send_to_all(s, "", 0, NIGH_SEND_RELIABLE));
+    RETURNS(expected, nigh_session_send_resource_to_all(s, "file", NULL, NULL));
+    RETURNS(expected, nigh_session_send_resource_fd_to_all(s, 0, "name", NULL));
+    RETURNS(expected, nigh_session_send_stream_to_all(s, 0, "name", NULL));
+    RETURNS(expected, nigh_session_start_stream_to_all(s, "name", &fd, NULL));
+    RETURNS(expected, nigh_session_send(s, &peer.id, 1, "", 0, NIGH_SEND_RELIABLE));
+    RETURNS(expected, nigh_session_send_resource(s, &peer.id, 1, "file", NULL, NULL));
+    RETURNS(expected, nigh_session_send_resource_fd(s, &peer.id, 1, 0, "name", NULL));
+    RETURNS(expected, nigh_session_send_stream(s, &peer.id, 1, 0, "name", NULL));
+    RETURNS(expected, nigh_session_start_stream(s, &peer.id, 1, "name", &fd, NULL));
     RETURNS(expected, nigh_session_receive_into_directory(s, 1, ".", NULL));
     RETURNS(expected, nigh_session_receive_into_fd(s, 1, 2));
     RETURNS(expected, nigh_session_open_stream(s, 1, &fd));

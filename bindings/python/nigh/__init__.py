@@ -58,10 +58,12 @@ from ._events import (
     Verify,
 )
 from ._model import (
+    EVERYONE,
     LIMIT_ADVERTISED_INFO,
     LIMIT_MESSAGE,
     LIMIT_REQUEST_INFO,
     Cipher,
+    Everyone,
     Medium,
     PayloadKind,
     Peer,
@@ -119,12 +121,14 @@ if TYPE_CHECKING:
     from ._session import AsyncSession, Session
     from ._session_events import (
         Admission,
+        AdmissionEnded,
         CannotAdvertise,
         CannotBrowse,
         Invitation,
         InvitationEnded,
         NearbyPeerFound,
         PeerStateChanged,
+        QuestionEnded,
         SessionLeft,
         SessionPeerEvent,
     )
@@ -160,6 +164,7 @@ else:
 
 
 __all__ = [
+    "EVERYONE",
     "LIMIT_ADVERTISED_INFO",
     "LIMIT_ATTRIBUTE_VALUE",
     "LIMIT_DATAGRAM",
@@ -176,6 +181,7 @@ __all__ = [
     "AddressInUseError",
     "Adjustment",
     "Admission",
+    "AdmissionEnded",
     "AdvertisementChange",
     "AdvertisementData",
     "AdvertisementField",
@@ -204,6 +210,7 @@ __all__ = [
     "Ended",
     "Event",
     "Events",
+    "Everyone",
     "ExhaustedError",
     "FileError",
     "ForkedError",
@@ -244,6 +251,7 @@ __all__ = [
     "Progress",
     "ProtocolError",
     "Question",
+    "QuestionEnded",
     "QueueFullError",
     "ReadRequest",
     "Ready",

@@ -3,9 +3,11 @@
 import math
 import operator
 import os
+from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
 from ._errors import InvalidArgumentError
+from ._model import Everyone
 
 T = TypeVar("T")
 
@@ -25,6 +27,20 @@ def instance(value: T, kind: type[T], what: str) -> T:
     if not isinstance(value, kind):
         raise TypeError(f"{what} must be a nigh.{kind.__name__}, not {type(value).__name__}")
     return value
+
+
+def chosen(recipients: T | Iterable[T] | Everyone, kind: type[T]) -> list[T] | None:
+    """The distinct recipients, or None for everyone."""
+    if isinstance(recipients, Everyone):
+        return None
+    if isinstance(recipients, kind):
+        return [recipients]
+    if not isinstance(recipients, Iterable):
+        raise TypeError(
+            f"the recipients must be a nigh.{kind.__name__}, several, or nigh.EVERYONE, "
+            f"not {type(recipients).__name__}"
+        )
+    return list(dict.fromkeys(recipients))
 
 
 def unsigned(value: int, bits: int, what: str) -> int:

@@ -2,10 +2,26 @@
 
 import enum
 from dataclasses import dataclass, field
+from typing import Final
 
 LIMIT_ADVERTISED_INFO = 131
 LIMIT_REQUEST_INFO = 4096
 LIMIT_MESSAGE = 1047552
+
+
+class Everyone(enum.Enum):
+    """The type of `EVERYONE`: all of a session's peers, or of a characteristic's subscribers.
+
+    None does not stand for that, so that a lookup that finds nobody cannot reach them all.
+    """
+
+    EVERYONE = "everyone"
+
+    def __repr__(self) -> str:
+        return "nigh.EVERYONE"
+
+
+EVERYONE: Final = Everyone.EVERYONE
 
 
 class OpenEnum(enum.IntEnum):

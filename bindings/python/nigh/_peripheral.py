@@ -11,6 +11,7 @@ from ._backlog import Backlog
 from ._dispatch import Dispatcher
 from ._errors import NighError, NotConnectedError, QueueFullError, UnknownIDError
 from ._gatt import GATTCharacteristic, GATTService
+from ._model import EVERYONE, Everyone
 from ._peripheral_backlog import peripheral_entry
 from ._peripheral_events import ATTRequest, PeripheralStatus
 from ._peripheral_model import (
@@ -28,7 +29,7 @@ from ._source import EventSource
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Centrals = Central | Iterable[Central] | None
+Centrals = Central | Iterable[Central] | Everyone
 
 # A turn of asyncio's loop costs more than an update, so a run of them gives way only this often.
 _UPDATES_PER_TURN = 32
@@ -174,7 +175,7 @@ class BasePeripheralManager(EventSource):
     ) -> Callable[[], UpdateResult | None]:
         """An update that can be tried until there is room for it."""
         id, data = self._id(characteristic), _arguments.data(value)
-        group = [centrals] if isinstance(centrals, Central) else centrals
+        group = _arguments.chosen(centrals, Central)
         chosen = None if group is None else list(map(_central_id, group))
 
         def attempt() -> UpdateResult | None:
@@ -205,11 +206,11 @@ class PeripheralManager(BasePeripheralManager):
         self,
         characteristic: GATTCharacteristic,
         value: Data,
-        centrals: Centrals = None,
+        centrals: Centrals = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> UpdateResult:
-        """Notifies or indicates a value, to every subscriber or to those among `centrals`.
+        """Notifies or indicates a value, to the subscribers among `centrals`, by default all.
 
         It waits up to `timeout` seconds for room in the queue, and returns once the update is
         queued. The result tells who gets it, and whether it was cut.
@@ -236,7 +237,7 @@ class AsyncPeripheralManager(BasePeripheralManager):
         self,
         characteristic: GATTCharacteristic,
         value: Data,
-        centrals: Centrals = None,
+        centrals: Centrals = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> UpdateResult:

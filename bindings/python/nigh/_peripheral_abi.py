@@ -188,6 +188,7 @@ _METHODS: dict[str, tuple[Any, ...]] = {
     "respond": (_id, c_uint32, *_bytes),
     "respond_with_whole_value": (_id, *_bytes),
     "update_value": (_id, *_bytes, *_ids, POINTER(nigh_update_result)),
+    "update_value_for_all": (_id, *_bytes, POINTER(nigh_update_result)),
     "subscribed_centrals": (_id, POINTER(nigh_central), c_size_t, c_size_t, _count),
     "set_desired_connection_latency": (_id, c_uint32),
     "publish_l2cap_channel": (c_int, POINTER(c_uint16)),

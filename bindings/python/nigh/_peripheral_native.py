@@ -55,6 +55,7 @@ class Peripheral(Child):
         self._trees: dict[int, list[int]] = {}
         self._removed: deque[list[int]] = deque()
         self._update_value = library().nigh_peripheral_update_value
+        self._update_for_all = library().nigh_peripheral_update_value_for_all
         super().__init__(context, (), settings, abi.nigh_peripheral_event_fn(trampoline))
 
     def status(self) -> events.PeripheralStatus:
@@ -100,11 +101,13 @@ class Peripheral(Child):
         self, characteristic: int, value: bytes, centrals: Sequence[int] | None
     ) -> UpdateResult | None:
         """Returns None if the queue is full."""
-        chosen = (
-            (None, 0) if centrals is None else (structs.array(c_uint64, centrals), len(centrals))
-        )
+        update = self.handle, characteristic, value, len(value)
         result = abi.nigh_update_result(_UPDATE_RESULT_SIZE)
-        status = self._update_value(self.handle, characteristic, value, len(value), *chosen, result)
+        if centrals is None:
+            status = self._update_for_all(*update, result)
+        else:
+            chosen = structs.array(c_uint64, centrals), len(centrals)
+            status = self._update_value(*update, *chosen, result)
         if not status:
             return _update_result(result.recipients, result.truncated, result.shortest_length)
         if status != Status.FULL:

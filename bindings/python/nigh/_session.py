@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ._arguments import Data, Descriptor, PathName
 from ._events import Offer
-from ._model import SendMode
+from ._model import EVERYONE, Everyone, SendMode
 from ._peer_source import Peers, no_room
 from ._reader import CHUNK_BYTES, AsyncReader
 from ._session_base import BaseSession
@@ -35,8 +35,9 @@ def _pipe() -> Iterator[tuple[int, io.FileIO]]:
 class Session(BaseSession):
     """The local peer and its group. Any thread may use it, and Ctrl-C ends any wait.
 
-    Each send goes to the peers in `to`, or else to all that are connected. It waits up to
-    `timeout` seconds for room in their queues, and returns once the data is queued.
+    Each send goes to the peers in `to`: by default `EVERYONE` that is connected, and with an
+    empty list nobody. It waits up to `timeout` seconds for room in their queues, and returns
+    once the data is queued.
     """
 
     def __enter__(self) -> "Self":
@@ -52,7 +53,7 @@ class Session(BaseSession):
     def send(
         self,
         data: Data,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         mode: SendMode = SendMode.RELIABLE,
         *,
         timeout: float | None = None,
@@ -64,7 +65,7 @@ class Session(BaseSession):
         self,
         file: PathName | Descriptor,
         name: str | None = None,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> Transfer:
@@ -75,7 +76,7 @@ class Session(BaseSession):
         self,
         source: Descriptor,
         name: str,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> Transfer:
@@ -83,7 +84,7 @@ class Session(BaseSession):
         return self._dispatcher.wait(self._stream_attempt(source, name, to), timeout, no_room)
 
     def start_stream(
-        self, name: str, to: Peers | None = None, *, timeout: float | None = None
+        self, name: str, to: Peers | Everyone = EVERYONE, *, timeout: float | None = None
     ) -> tuple[Transfer, io.FileIO]:
         """Starts a stream, and returns an unbuffered pipe to write it to. Close that to end it."""
         with _pipe() as (source, writer):
@@ -110,7 +111,7 @@ class AsyncSession(BaseSession):
     async def send(
         self,
         data: Data,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         mode: SendMode = SendMode.RELIABLE,
         *,
         timeout: float | None = None,
@@ -123,7 +124,7 @@ class AsyncSession(BaseSession):
         self,
         file: PathName | Descriptor,
         name: str | None = None,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> Transfer:
@@ -135,7 +136,7 @@ class AsyncSession(BaseSession):
         self,
         source: Descriptor,
         name: str,
-        to: Peers | None = None,
+        to: Peers | Everyone = EVERYONE,
         *,
         timeout: float | None = None,
     ) -> Transfer:
@@ -144,7 +145,7 @@ class AsyncSession(BaseSession):
         return await self._dispatcher.wait_async(attempt, timeout, no_room)
 
     async def start_stream(
-        self, name: str, to: Peers | None = None, *, timeout: float | None = None
+        self, name: str, to: Peers | Everyone = EVERYONE, *, timeout: float | None = None
     ) -> tuple[Transfer, io.FileIO]:
         """As `Session.start_stream`. Writing blocks, so give it to `connect_write_pipe`."""
         with _pipe() as (source, writer):

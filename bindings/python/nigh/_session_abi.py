@@ -40,6 +40,7 @@ class EventType(enum.IntEnum):
     RECEIVED = 216
     READY = 217
     LEFT = 218
+    ADMISSION_ENDED = 219
 
 
 nigh_session_peer = struct(
@@ -65,8 +66,8 @@ EVENT_BODIES = {
     "invitation": struct(
         "nigh_invitation_event", question=c_uint64, context=c_void_p, context_len=c_size_t
     ),
-    "invitation_ended": struct(
-        "nigh_invitation_ended_event", question=c_uint64, reason=c_uint32, message=c_char_p
+    "question_ended": struct(
+        "nigh_question_ended_event", question=c_uint64, reason=c_uint32, message=c_char_p
     ),
     "admission": struct(
         "nigh_admission_event", question=c_uint64, sponsor=POINTER(nigh_session_peer)
@@ -118,10 +119,15 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_session_medium": (*_on_handle, _id, POINTER(c_uint32)),
     "nigh_session_uses_datagrams": (*_on_handle, _id, POINTER(c_int)),
     "nigh_session_send": (*_to_peers, *_bytes, c_uint32),
+    "nigh_session_send_to_all": (*_on_handle, *_bytes, c_uint32),
     "nigh_session_send_resource": (*_to_peers, c_char_p, c_char_p, _ids),
+    "nigh_session_send_resource_to_all": (*_on_handle, c_char_p, c_char_p, _ids),
     "nigh_session_send_resource_fd": (*_to_peers, c_int, c_char_p, _ids),
+    "nigh_session_send_resource_fd_to_all": (*_on_handle, c_int, c_char_p, _ids),
     "nigh_session_send_stream": (*_to_peers, c_int, c_char_p, _ids),
+    "nigh_session_send_stream_to_all": (*_on_handle, c_int, c_char_p, _ids),
     "nigh_session_start_stream": (*_to_peers, c_char_p, POINTER(c_int), _ids),
+    "nigh_session_start_stream_to_all": (*_on_handle, c_char_p, POINTER(c_int), _ids),
     "nigh_session_receive_into_directory": (*_on_handle, _id, c_char_p, c_char_p),
     "nigh_session_receive_into_fd": (*_on_handle, _id, c_int),
     "nigh_session_open_stream": (*_on_handle, _id, POINTER(c_int)),

@@ -44,13 +44,18 @@ class Invitation(SessionPeerEvent, Question):
 
 
 @dataclass(frozen=True)
-class InvitationEnded(SessionPeerEvent):
-    """An unanswered invitation was withdrawn, timed out, or is no longer needed."""
+class QuestionEnded(SessionPeerEvent):
+    """An unanswered question was withdrawn, timed out, or is no longer needed."""
 
     question: int
     reason: Reason | None
     """None if the peer is joining all the same."""
     message: str
+
+
+@dataclass(frozen=True)
+class InvitationEnded(QuestionEnded):
+    """An `Invitation` is void."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +66,13 @@ class Admission(SessionPeerEvent, Question):
 
 
 @dataclass(frozen=True)
+class AdmissionEnded(QuestionEnded):
+    """An `Admission` is void."""
+
+
+@dataclass(frozen=True)
 class PeerStateChanged(SessionPeerEvent):
-    """A peer is always connecting before it is connected. A later state voids its questions."""
+    """A peer is always connecting before it is connected. A later state voids its code."""
 
     state: PeerState
     reason: Reason | None

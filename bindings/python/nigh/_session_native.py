@@ -75,14 +75,17 @@ class NativeSession(Connector):
         self.call("start_advertising", (abi.nigh_info_pair * len(pairs))(*pairs), len(pairs))
 
     def send(self, peers: Sequence[int] | None, data: bytes, mode: int) -> None:
-        self.call("send", *_audience(peers), data, len(data), mode)
+        if peers is None:
+            self.call("send_to_all", data, len(data), mode)
+        else:
+            self.call("send", *_audience(peers), data, len(data), mode)
 
     def send_payload(self, name: str, peers: Sequence[int], *arguments: object) -> int:
         return self.call_for_id(name, *_audience(peers), *arguments)
 
 
-def _audience(peers: Sequence[int] | None) -> tuple[object, int]:
-    return (None, 0) if peers is None else ((c_uint64 * len(peers))(*peers), len(peers))
+def _audience(peers: Sequence[int]) -> tuple[object, int]:
+    return (c_uint64 * len(peers))(*peers), len(peers)
 
 
 def _trampoline(deliver: Deliver) -> object:
@@ -148,9 +151,12 @@ def _copy_about(peer: SessionPeer, event: Any) -> _events.Event | None:
             body = event.as_.invitation
             return events.Invitation(peer, body.question, string_at(body.context, body.context_len))
         case EventType.INVITATION_ENDED:
-            body = event.as_.invitation_ended
+            body = event.as_.question_ended
             return events.InvitationEnded(peer, body.question, *_cause(body))
         case EventType.ADMISSION:
             body = event.as_.admission
             return events.Admission(peer, body.question, _copy_peer(body.sponsor[0]))
+        case EventType.ADMISSION_ENDED:
+            body = event.as_.question_ended
+            return events.AdmissionEnded(peer, body.question, *_cause(body))
     return copy_about(peer, _AS_FOR_A_MANAGER.get(kind, 0), event)

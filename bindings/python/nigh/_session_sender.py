@@ -7,8 +7,8 @@ from . import _arguments
 from ._arguments import Data, Descriptor, PathName
 from ._errors import NotConnectedError, QueueFullError
 from ._events import Result, Sent
-from ._model import PayloadKind, SendMode, Status
-from ._peer_source import Peers, PeerSource, distinct, peer_id
+from ._model import Everyone, PayloadKind, Peer, SendMode, Status
+from ._peer_source import Peers, PeerSource, peer_id
 from ._session_native import NativeSession
 from ._transfer import Outcome, Transfer
 
@@ -17,17 +17,17 @@ class SessionSender(PeerSource):
     _native: NativeSession
 
     def _message_attempt(
-        self, data: Data, to: Peers | None, mode: SendMode
+        self, data: Data, to: Peers | Everyone, mode: SendMode
     ) -> Callable[[], bool | None]:
         content = _arguments.data(data)
-        ids = None if to is None else [peer_id(peer) for peer in distinct(to)]
+        peers = _arguments.chosen(to, Peer)
+        ids = None if peers is None else list(map(peer_id, peers))
         number = _arguments.unsigned(mode, 32, "a send mode")
 
         def attempt() -> bool | None:
             try:
                 with self._calling():
-                    if ids != []:
-                        self._native.send(ids, content, number)
+                    self._native.send(ids, content, number)
             except QueueFullError:
                 return None
             except NotConnectedError:
@@ -37,7 +37,7 @@ class SessionSender(PeerSource):
         return attempt
 
     def _resource_attempt(
-        self, file: PathName | Descriptor, name: str | None, to: Peers | None
+        self, file: PathName | Descriptor, name: str | None, to: Peers | Everyone
     ) -> Callable[[], Transfer | None]:
         label = _arguments.optional_string(name, "a name")
         if isinstance(file, str | bytes | os.PathLike):
@@ -48,16 +48,17 @@ class SessionSender(PeerSource):
         return self._attempt(to, PayloadKind.FILE, "send_resource_fd", fd, label)
 
     def _stream_attempt(
-        self, source: Descriptor, name: str, to: Peers | None
+        self, source: Descriptor, name: str, to: Peers | Everyone
     ) -> Callable[[], Transfer | None]:
         arguments = _arguments.descriptor(source), _arguments.string(name, "a name")
         return self._attempt(to, PayloadKind.STREAM, "send_stream", *arguments)
 
     def _attempt(
-        self, to: Peers | None, kind: PayloadKind, name: str, *arguments: object
+        self, to: Peers | Everyone, kind: PayloadKind, name: str, *arguments: object
     ) -> Callable[[], Transfer | None]:
         """A send that can be tried until there is room. A peer that has gone fails alone."""
-        chosen = None if to is None else {peer_id(peer): peer for peer in distinct(to)}
+        peers = _arguments.chosen(to, Peer)
+        chosen = None if peers is None else {peer_id(peer): peer for peer in peers}
 
         def start() -> Outcome:
             present = [peer.id for peer in self._native.connected_peers()]
