@@ -82,6 +82,14 @@ int cbt_hci_le_handle(int fd, cbt_endpoint peer) {
     return ioctl(fd, CBT_GET_LINK_INFO, &request) == 0 ? request.link.handle : -1;
 }
 
+int cbt_hci_is_encrypted(int fd, cbt_endpoint peer) {
+    struct cbt_link_request request = {.type = CBT_ACL_LINK};
+    memcpy(request.address, peer.address, sizeof peer.address);
+    if (ioctl(fd, CBT_GET_LINK_INFO, &request) != 0)
+        return -1;
+    return (request.link.mode & CBT_LINK_ENCRYPTED) != 0;
+}
+
 int cbt_hci_traffic(int fd, uint16_t adapter, cbt_traffic *traffic) {
     struct cbt_adapter_info info = {.adapter = adapter};
     if (ioctl(fd, CBT_GET_ADAPTER_INFO, &info) != 0)

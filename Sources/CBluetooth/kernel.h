@@ -50,7 +50,8 @@ struct cbt_adapter_info {
     uint32_t sent_bytes;
 };
 
-enum { CBT_SOL_HCI = 0, CBT_HCI_FILTER = 2, CBT_LE_LINK = 0x80 };
+enum { CBT_SOL_HCI = 0, CBT_HCI_FILTER = 2 };
+enum { CBT_ACL_LINK = 1, CBT_LE_LINK = 0x80, CBT_LINK_ENCRYPTED = 4 };
 enum { CBT_EVENT_PACKET = 4, CBT_NAME_EVENT = 7, CBT_COMMAND_STATUS = 0x0f, CBT_LE_EVENT = 0x3e };
 
 #define CBT_GET_ADAPTER_INFO _IOR('H', 211, int)

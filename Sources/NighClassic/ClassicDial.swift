@@ -98,15 +98,22 @@ private final class ClassicDial: Dial {
         }
     }
 
-    /// A refusal is final: asking again would prompt the peer's user again.
+    /// Linux reports every refusal alike, so the link tells them apart. Without encryption the peer
+    /// has denied the key, and asking again would prompt its user again. With it, the refusal may
+    /// pass: a peer refuses a call that reaches it before its controller's news of the encryption.
     private func failed(_ error: Errno, on adapter: Adapter) {
         guard error.code == ECONNREFUSED else {
             return retry(
                 after: adapter.explaining(error, "cannot connect to \(route.peer) by RFCOMM"))
         }
+        let refusal = "\(route.peer) refused the RFCOMM connection"
+        guard adapter.hasPlainLink(to: route.peer) else {
+            let message = "\(refusal); it may have stopped advertising, so look for it again"
+            return retry(after: NighError(.unavailable, message))
+        }
         let message =
-            "\(route.peer) refused the RFCOMM connection; it may have stopped advertising or, if it "
-            + "runs Linux, need a pairing agent there to allow the call: run bluetoothctl, or use BLE"
+            "\(refusal) without encrypting the link; if it runs Linux, a pairing agent there must "
+            + "allow the call: run bluetoothctl, or use BLE"
         finish(.failure(Disconnection(.unreachable, message)))
     }
 

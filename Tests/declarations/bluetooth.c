@@ -26,6 +26,7 @@ SIZE(cbt_hci_filter, hci_filter);
 FIELD(cbt_hci_filter, events, hci_filter, event_mask);
 FIELD(cbt_link_request, type, hci_conn_info_req, type);
 FIELD(cbt_link_request, link.handle, hci_conn_info_req, conn_info[0].handle);
+FIELD(cbt_link_request, link.mode, hci_conn_info_req, conn_info[0].link_mode);
 SAME(sizeof(struct cbt_link_request),
      sizeof(struct hci_conn_info_req) + sizeof(struct hci_conn_info));
 SIZE(cbt_adapter_info, hci_dev_info);
@@ -37,6 +38,8 @@ SAME(CBT_GET_ADAPTER_INFO, HCIGETDEVINFO);
 SAME(CBT_GET_LINK_INFO, HCIGETCONNINFO);
 SAME(CBT_SOL_HCI, SOL_HCI);
 SAME(CBT_HCI_FILTER, HCI_FILTER);
+SAME(CBT_ACL_LINK, ACL_LINK);
+SAME(CBT_LINK_ENCRYPTED, HCI_LM_ENCRYPT);
 SAME(CBT_EVENT_PACKET, HCI_EVENT_PKT);
 SAME(CBT_NAME_EVENT, EVT_REMOTE_NAME_REQ_COMPLETE);
 SAME(CBT_COMMAND_STATUS, EVT_CMD_STATUS);

@@ -33,6 +33,9 @@ int cbt_hci_attach(int fd, uint16_t adapter);
 /* The handle of the bound adapter's LE link to a peer. Fails with ENOENT if there is none. */
 int cbt_hci_le_handle(int fd, cbt_endpoint peer);
 
+/* 1 if the bound adapter's Classic link to a peer is encrypted, and 0 if not. Fails likewise. */
+int cbt_hci_is_encrypted(int fd, cbt_endpoint peer);
+
 /* What an adapter's driver has taken from the kernel, modulo 2^32. */
 typedef struct {
     uint8_t address[6];

@@ -56,6 +56,13 @@ extension Adapter {
         (try? handle(of: peer, on: hciSocket(attached: true))) != nil
     }
 
+    /// Whether a Classic link to the peer is up and has no encryption. False too if the kernel
+    /// cannot be asked.
+    package func hasPlainLink(to peer: DeviceAddress) -> Bool {
+        guard let socket = try? hciSocket(attached: true) else { return false }
+        return cbt_hci_is_encrypted(socket.raw, ChannelKind.classic.endpoint(peer, port: 0)) == 0
+    }
+
     /// Asks the peer for another connection interval. It needs CAP_NET_RAW. `completion` gets an
     /// error if the controller or the peer refuses. A socket is held until then, or until canceled.
     package func setLatency(

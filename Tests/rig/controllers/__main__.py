@@ -3,7 +3,8 @@
 Gives the kernel COUNT adapters, and makes two sockets in DIRECTORY:
 
 - `plugs` takes a datagram of two bytes: an adapter's number, then 0 to pull it out, 1 to plug it
-  in, 2 to make it lose its links, 3 to make their data take air time, or 4 to make it take none.
+  in, 2 to make it lose its links, 3 or 4 to make their data take air time or none, and 5 or 6 to
+  make it tell of encryption late or in time.
 - `hci` gives each program that connects a controller of its own, which the kernel does not see.
 """
 
@@ -16,9 +17,9 @@ import sys
 import time
 
 from .controller import Controller
-from .medium import controllers, later, timers
+from .medium import clock, controllers, later, timers
 
-UNPLUG, PLUG, CUT, SLOW, INSTANT = range(5)
+UNPLUG, PLUG, CUT, SLOW, INSTANT, LATE, PROMPT = range(7)
 BEACON = 0.1  # seconds between advertising or inquiry events, whatever the host asked for
 # These end the controllers' addresses. The kernel's adapters have the lower ones.
 PRIVATE_NUMBERS = range(16, 255)
@@ -41,6 +42,8 @@ def handle(index, action):
         present.lose_links()
     elif present and action in (SLOW, INSTANT):
         present.takes_air_time = action == SLOW
+    elif present and action in (LATE, PROMPT):
+        present.tells_encryption_late = action == LATE
     elif present and action == UNPLUG:
         present.unplug()
     elif not present and action == PLUG:
@@ -64,6 +67,7 @@ def main(count, directory):
         stalled = [each.fd for each in controllers if each.backlog]
         timeout = max(0, timers[0][0] - time.monotonic())
         readable, writable, _ = select.select([*by_fd, plugs, hci], stalled, [], timeout)
+        clock.tick()
         for fd in writable:
             by_fd[fd].flush()
         for source in readable:
@@ -76,7 +80,7 @@ def main(count, directory):
                 Controller(next(numbers), host.detach())
             else:
                 by_fd[source].receive()
-        while timers[0][0] <= time.monotonic():
+        while timers[0][0] <= clock.now:
             _, _, function, arguments = heapq.heappop(timers)
             function(*arguments)
         for each in controllers:

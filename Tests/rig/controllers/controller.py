@@ -30,7 +30,7 @@ class Controller(Classic, LowEnergy):
     def __init__(self, index, fd):
         self.index, self.address, self.links = index, bytes([index + 1, 0, 0, 0, 0xAA, 0]), {}
         self.fd, self.backlog = fd, collections.deque()
-        self.takes_air_time = False
+        self.takes_air_time = self.tells_encryption_late = False
         self.clear()
         controllers.append(self)
 

@@ -3,11 +3,14 @@
 import heapq
 import itertools
 import os
+import re
 import time
 from struct import pack
 
 ACL_HEADER = 5  # with the byte that gives the kind of packet
 PROCEDURE = 0.05  # seconds for an exchange between two link layers
+# From a packet's L2CAP channel on: a Connection Request, any identifier and length, and PSM 3.
+RFCOMM_CALL = re.compile(rb"\x01\0\x02...\x03\0", re.DOTALL)
 
 controllers, handlers, timers, sequence = [], {}, [], itertools.count()
 
@@ -16,8 +19,25 @@ class Refused(Exception):
     """Carries the status with which a command fails."""
 
 
+class Clock:
+    """Stands still while the controllers work.
+
+    Both ends of a link then hear of a change before either host can act on it, even if the VM
+    loses its CPU between the two.
+    """
+
+    def __init__(self):
+        self.tick()
+
+    def tick(self):
+        self.now = time.monotonic()
+
+
+clock = Clock()
+
+
 def later(seconds, function, *arguments):
-    heapq.heappush(timers, (time.monotonic() + seconds, next(sequence), function, arguments))
+    heapq.heappush(timers, (clock.now + seconds, next(sequence), function, arguments))
 
 
 def command(opcode):
@@ -49,6 +69,7 @@ class Link:
         self.key = self.capability = None
         self.encrypted = self.confirmed = self.authenticating = False
         self.air_is_free_at = 0
+        self.late_event = None
         owner.links[self.handle] = self
 
     @staticmethod
@@ -73,7 +94,7 @@ class Link:
         if not (self.owner.takes_air_time or self.peer.owner.takes_air_time):
             return self.deliver(packet)
         # The two directions share the air.
-        start = max(time.monotonic(), self.air_is_free_at)
+        start = max(clock.now, self.air_is_free_at)
         end = start + air_time(len(packet) - ACL_HEADER, self.le)
         self.air_is_free_at = self.peer.air_is_free_at = end
         heapq.heappush(timers, (end, next(sequence), self.deliver, (packet,)))
@@ -81,6 +102,9 @@ class Link:
     def deliver(self, packet):
         if self.peer.is_open:
             self.peer.owner.send(packet, self)
+            if self.peer.late_event and RFCOMM_CALL.match(packet, ACL_HEADER + 2):
+                self.peer.tell(*self.peer.late_event)
+                self.peer.late_event = None
         else:
             self.credit()
 
@@ -100,13 +124,12 @@ class Link:
 
     def encrypt(self):
         for end in self.ends:
-            end.tell(
-                *(
-                    (0x30, b"\0" + end.id)
-                    if end.encrypted and end.le
-                    else (0x08, b"\0" + end.id + b"\1")
-                )
-            )
+            is_refresh = end.encrypted and end.le
+            event = (0x30, b"\0" + end.id) if is_refresh else (0x08, b"\0" + end.id + b"\1")
+            if end.owner.tells_encryption_late and not end.le:
+                end.late_event = event
+            else:
+                end.tell(*event)
             end.encrypted = True
 
     def end_authentication(self, status):

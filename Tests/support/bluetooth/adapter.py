@@ -11,7 +11,7 @@ from .errors import BusError
 ADAPTER = "org.bluez.Adapter1"
 ADVERTISING = "org.bluez.LEAdvertisingManager1"
 DEVICE = "org.bluez.Device1"
-_UNPLUG, _PLUG, _CUT, _SLOW, _INSTANT = range(5)
+_UNPLUG, _PLUG, _CUT, _SLOW, _INSTANT, _LATE, _PROMPT = range(7)
 _SYSFS = Path("/sys/class/bluetooth")
 # By number, for the whole boot: the kernel does not always free the name of an adapter that left.
 _names = {}
@@ -80,6 +80,10 @@ class Adapter:
     def limit_speed(self, is_limited=True):
         """Gives its links' data the air time of a perfect radio. It takes none otherwise."""
         self._tell_controllers(_SLOW if is_limited else _INSTANT)
+
+    def tell_encryption_late(self, is_late=True):
+        """Lets an RFCOMM call overtake the news that its link is encrypted, as USB can."""
+        self._tell_controllers(_LATE if is_late else _PROMPT)
 
     def unplug(self):
         self.is_plugged = False
