@@ -16,7 +16,8 @@ final class ChannelLookup {
     private let peer: DeviceAddress
     private var search: SDPSearch
     private var completion: ((Result<[UInt8], NighError>) -> Void)?
-    private var registrations: [Registration] = []
+    private var hold: Registration?
+    private var isAsking = false
     private var watch: Watch?
     private lazy var timeout = Alarm(on: adapter.bluez.loop.scheduler) { [weak self] in
         self?.fail(Errno(ETIMEDOUT))
@@ -31,17 +32,19 @@ final class ChannelLookup {
         self.peer = peer
         self.completion = completion
         search = SDPSearch(uuid: uuid)
-        registrations = [adapter.reach(peer, over: .classic) { self.connect() }]
+        hold = adapter.reach(peer, over: .classic) { self.connect() }
     }
 
+    /// A question that is under way still gets its answer. If a channel closes just as it has
+    /// opened, the peer's bluetoothd can block in `accept`, and do nothing until its next caller.
     func cancel() {
-        stop()
-        for registration in registrations { registration.cancel() }
-        registrations = []
+        completion = nil
+        if !isAsking { hold.take()?.cancel() }
     }
 
     private func connect() {
-        let attempt = adapter.connect(.classic, to: peer, port: Self.psm) { [self] result in
+        isAsking = true
+        _ = adapter.connect(.classic, to: peer, port: Self.psm) { [self] result in
             do throws(Errno) {
                 let socket = try result.get()
                 watch = try adapter.bluez.loop.watch(socket, for: .read) { _ in self.read(socket) }
@@ -51,7 +54,6 @@ final class ChannelLookup {
                 fail(error)
             }
         }
-        registrations.append(attempt)
     }
 
     private func ask(_ socket: Descriptor) throws(Errno) {
@@ -71,6 +73,7 @@ final class ChannelLookup {
             return finish(.failure(NighError(.protocolViolation, message)))
         }
         if case .done(let channels) = step { return finish(.success(channels)) }
+        guard completion != nil else { return finish(.success([])) }
         do { try ask(socket) } catch { fail(error) }
     }
 
@@ -79,14 +82,10 @@ final class ChannelLookup {
     }
 
     private func finish(_ result: Result<[UInt8], NighError>) {
-        let completion = completion
-        stop()
-        completion?(result)
-    }
-
-    private func stop() {
-        completion = nil
+        isAsking = false
         timeout.cancel()
         watch.take()?.cancel()
+        guard let completion = completion.take() else { return cancel() }
+        completion(result)
     }
 }

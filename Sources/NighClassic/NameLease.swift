@@ -183,7 +183,7 @@ final class NameLease {
         isBusy = true
         adapter.set(property, to: value) { [self] result in
             isBusy = false
-            guard adapter.isPresent else { return advance() }
+            guard adapter.isPresent else { return alarm.set(after: .zero) }
             if let error = result.failure {
                 return fail(error.explaining("cannot set \(property) of \(adapter.name)"))
             }

@@ -52,7 +52,8 @@ package final class BlueZ {
         bus.onSignal = { [weak self] in self?.receive($0) }
     }
 
-    /// Calls the bluetoothd that is running now, never its successor.
+    /// Calls the bluetoothd that is running now, never its successor. After `terminate` nothing
+    /// completes: each call would fail at once, and a caller that tries again would never stop.
     @discardableResult
     package func call(
         _ path: String, _ interface: String, _ member: String, _ arguments: [BusValue] = [],
@@ -60,7 +61,7 @@ package final class BlueZ {
     ) -> Registration {
         bus.call(
             owner ?? Self.name, path, interface, member, arguments, timeout: timeout,
-            completion: completion)
+            completion: isTerminated ? nil : completion)
     }
 
     /// Tells bluetoothd, and no one else, of an exported object's new values.
