@@ -29,7 +29,6 @@ def pytest_configure(config):
             "these tests multicast and change links, so they need a network of their own: "
             "run `make test`, or `Tests/isolate build/venv/bin/pytest ...`"
         )
-    config.addinivalue_line("markers", "long: too slow for `make test`; select with `-m long`")
     config.addinivalue_line("markers", "bluez(version): collected only for that version's rig")
     config.addinivalue_line(
         "markers", "unplugs: runs last in the rig, where names may have changed"

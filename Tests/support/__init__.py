@@ -1,5 +1,6 @@
 """Helpers shared by the pytest suites."""
 
+from .inbox import Inbox
 from .installation import Installation
 from .network import Host, Network
 from .paths import BINDINGS, BUILD, IN_RIG, LIBRARY, ROOT, SWIFT_PRODUCTS
@@ -15,6 +16,7 @@ __all__ = [
     "ROOT",
     "SWIFT_PRODUCTS",
     "Host",
+    "Inbox",
     "Installation",
     "Network",
     "Process",

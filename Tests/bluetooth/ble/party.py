@@ -1,44 +1,23 @@
 """An application on the real library, in the test's process."""
 
-import contextlib
-import itertools
 import sys
 
 import nigh
-from support import PATIENCE_S
+from support import Inbox
 
 SERVICE = "com.example.ble"
 BLE, GATT = nigh.Medium.BLE, nigh.Medium.BLE_GATT
 NIGH = sys.executable, "-m", "nigh"
 
 
-class Party:
-    """`unclaimed` holds the events that have come and that no call of `expect` has taken."""
-
+class Party(Inbox):
     def __init__(self, rig, adapter=0, mediums=BLE, service=SERVICE, **options):
         self.adapter = rig.adapters[adapter]
-        self.manager = rig.enter_context(
-            nigh.ConnectionManager(
-                service, mediums=mediums, adapter=self.adapter.address, interfaces="lo", **options
-            )
+        manager = nigh.ConnectionManager(
+            service, mediums=mediums, adapter=self.adapter.address, interfaces="lo", **options
         )
-        self.unclaimed = []
+        super().__init__(rig.enter_context(manager))
         self.endpoint = None
-
-    def expect(self, kind, where=lambda _: True, patience=PATIENCE_S, **fields):
-        with contextlib.suppress(nigh.TimedOutError):
-            for event in itertools.chain(self.unclaimed.copy(), self._new_events(patience)):
-                is_alike = isinstance(event, kind) and fields.items() <= vars(event).items()
-                if is_alike and where(event):
-                    self.unclaimed.remove(event)
-                    return event
-        raise AssertionError(f"no {kind} with {fields!r:.200} in {self.unclaimed!r:.4000}")
-
-    def seen(self, kind):
-        """The unclaimed events of a kind, up to now."""
-        with contextlib.suppress(nigh.TimedOutError):
-            list(self._new_events(0))
-        return [each for each in self.unclaimed if isinstance(each, kind)]
 
     def advertise(self, info="host"):
         self.manager.start_advertising(info)
@@ -70,8 +49,3 @@ class Party:
     def tell(self, other, peer, data=b"hello"):
         self.manager.send_bytes(peer, data)
         other.expect(nigh.Message, data=data)
-
-    def _new_events(self, patience):
-        for event in self.manager.events(patience):
-            self.unclaimed.append(event)
-            yield event

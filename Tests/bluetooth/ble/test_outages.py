@@ -62,6 +62,7 @@ def test_everything_returns_while_the_lan_carries_on(rig, outage):
 @pytest.mark.long
 @pytest.mark.parametrize("medium", [BLE, GATT], ids=["l2cap", "gatt"])
 @pytest.mark.parametrize("outage", [restart, replug])
+@pytest.mark.unplugs
 def test_a_lost_link_is_reported_and_can_be_made_again(rig, guest, medium, outage):
     host = Party(rig, mediums=medium).advertise()
     there, back = guest.connect(host)

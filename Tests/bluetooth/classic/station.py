@@ -1,13 +1,11 @@
 """Applications on the real library, and the names that they should go by."""
 
 import base64
-import contextlib
 import hashlib
-import itertools
 import uuid
 
 import nigh
-from support import PATIENCE_S, wait_until
+from support import Inbox, wait_until
 
 SERVICE = "com.example.classic <&>"
 SERVICE_UUID = uuid.UUID(bytes=hashlib.md5(SERVICE.encode()).digest(), version=3)
@@ -29,26 +27,14 @@ def await_settings(adapter, alias, is_discoverable):
     )
 
 
-class Station:
-    """`unclaimed` holds the events that no call of `expect` has taken."""
-
+class Station(Inbox):
     def __init__(self, rig, number, mediums=nigh.Medium.CLASSIC, **options):
         self.adapter = rig.adapters[number]
-        self.manager = rig.enter_context(
-            nigh.ConnectionManager(
-                SERVICE, mediums=mediums, adapter=self.adapter.name, interfaces="lo", **options
-            )
+        manager = nigh.ConnectionManager(
+            SERVICE, mediums=mediums, adapter=self.adapter.name, interfaces="lo", **options
         )
-        self.unclaimed = []
+        super().__init__(rig.enter_context(manager))
         self.endpoint = None
-
-    def expect(self, kind, where=lambda _: True, patience=PATIENCE_S):
-        with contextlib.suppress(nigh.TimedOutError):
-            for event in itertools.chain(self.unclaimed.copy(), self._new_events(patience)):
-                if isinstance(event, kind) and where(event):
-                    self.unclaimed.remove(event)
-                    return event
-        raise AssertionError(f"no {kind} in {self.unclaimed}")
 
     def advertise(self, info=b"host"):
         self.manager.start_advertising(info)
@@ -86,8 +72,3 @@ class Station:
     def tell(self, other, peer, data=b"hello"):
         self.manager.send_bytes(peer, data)
         assert other.expect(nigh.Message).data == data
-
-    def _new_events(self, patience):
-        for event in self.manager.events(patience):
-            self.unclaimed.append(event)
-            yield event

@@ -1,5 +1,6 @@
 """The adapter's name and discoverability are the user's, and the medium outlasts outages."""
 
+import os
 import signal
 import sys
 
@@ -17,8 +18,9 @@ manager = nigh.ConnectionManager(
     sys.argv[1], mediums=nigh.Medium.CLASSIC, adapter="hci0", state_directory=sys.argv[2]
 )
 manager.start_advertising("doomed")
-for event in manager.events():
-    print(type(event).__name__, flush=True)
+print(type(next(iter(manager.events()))).__name__, flush=True)
+input()
+manager.close()
 """
 
 
@@ -53,6 +55,20 @@ def test_after_a_kill_the_next_start_puts_them_back_whatever_its_medium(rig, spa
     Station(rig, 1, nigh.Medium.LAN, state_directory=tmp_path).manager.close()
     assert list(tmp_path.iterdir()) == []
     await_settings(adapter, "desk", False)
+
+
+def test_closing_does_not_wait_for_a_daemon_that_hangs(rig, spawn, tmp_path):
+    child = spawn(sys.executable, "-c", ADVERTISE, SERVICE, tmp_path)
+    child.expect("Advertising")
+    daemon = rig.daemon.pid
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        child.write_line("close")
+        child.finish()
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    Station(rig, 0, nigh.Medium.LAN, state_directory=tmp_path).manager.close()
+    await_settings(rig.adapters[0], rig.adapters[0].get("Name"), False)
 
 
 def test_what_a_killed_process_left_is_not_taken_for_the_users(rig):

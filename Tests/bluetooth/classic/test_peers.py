@@ -13,6 +13,9 @@ from support import PATIENCE_S, wait_until
 from . import stranger
 from .station import LOST_WITHIN_S, SERVICE, Station, await_settings, device_name
 
+# An L2CAP channel, a command on it, and one of that command's results.
+SIGNALING, CONNECTION_RESPONSE, SECURITY_BLOCK = 1, 3, 3
+
 
 def test_a_stranger_finds_the_name_and_the_record_and_speaks_the_tcp_stream(rig):
     host, theirs = Station(rig, 0).advertise(b"kitchen"), rig.adapters[1]
@@ -65,9 +68,10 @@ def test_two_hosts_of_one_service_share_a_machine_and_links_outlive_advertising(
         host.tell(guest, back)
     wait_until(lambda: not guest.adapter.get("Discovering"), "the inquiry to end")
 
-    second.manager.send_bytes(links[second][1], data)
+    # Closing waits only so long, and the link may be slow.
+    second.manager.send_bytes(links[second][1], data[:5000])
     second.manager.close()
-    assert guest.expect(nigh.Message).data == data
+    assert guest.expect(nigh.Message).data == data[:5000]
     assert guest.expect(nigh.Disconnected).reason == nigh.Reason.LEFT
     first.adapter.cut_links()
     assert guest.expect(nigh.Disconnected).reason == nigh.Reason.LOST
@@ -88,6 +92,17 @@ def test_nothing_is_paired_and_only_the_hosts_kernel_asks_an_agent(rig):
     late.manager.request(late.find(host.endpoint), "late")
     outcome = late.expect(nigh.Verify | nigh.ConnectionFailed)
     assert "pairing agent" in outcome.message if agent.prompts else isinstance(outcome, nigh.Verify)
+
+
+def test_a_call_that_overtakes_the_news_of_encryption_is_made_again(rig):
+    capture = rig.capture()
+    host, guest = Station(rig, 0).advertise(), Station(rig, 1).discover()
+    host.adapter.tell_encryption_late()
+    guest.tell(host, guest.connect(host)[0])
+    answers = [
+        each for each in capture.sent(host.adapter, SIGNALING) if each[0] == CONNECTION_RESPONSE
+    ]
+    assert SECURITY_BLOCK in [answer[8] for answer in answers]
 
 
 def test_a_name_too_long_for_an_inquiry_response_is_not_taken_from_the_cache(rig):

@@ -1,12 +1,11 @@
 """Managers in the test's own process, each with an adapter and a network namespace to itself."""
 
 import contextlib
-import itertools
 import json
 import random
 
 import nigh
-from support import PATIENCE_S
+from support import PATIENCE_S, Inbox
 
 SERVICE = "com.example.connections"
 # Emulation is slow, and slower on a busy host.
@@ -17,45 +16,23 @@ def content(size):
     return random.Random(size).randbytes(size)
 
 
-class Side(contextlib.ExitStack):
+class Side(Inbox, contextlib.ExitStack):
     """Sockets belong to the namespace of the thread that makes them, so calls enter the host."""
 
+    patience = TRANSFER_S
+    gives_up_on = nigh.Ended
+
     def __init__(self, host, adapter, **options):
-        super().__init__()
+        contextlib.ExitStack.__init__(self)
         self.host = host
         self.peer = None
-        self.seen = []
-        self._unclaimed = []
         with host.entered():
             manager = nigh.ConnectionManager(SERVICE, adapter=adapter.name, **options)
-        self.manager = self.enter_context(manager)
+        super().__init__(self.enter_context(manager))
 
     def call(self, name, *arguments):
         with self.host.entered():
             return getattr(self.manager, name)(*arguments)
-
-    def expect(self, kind, where=None, /, **fields):
-        """The first such event that no earlier call has claimed."""
-        with contextlib.suppress(nigh.TimedOutError):
-            for event in itertools.chain(self._unclaimed.copy(), self._new_events()):
-                is_match = isinstance(event, kind) and fields.items() <= vars(event).items()
-                if is_match and (where is None or where(event)):
-                    self._unclaimed.remove(event)
-                    return event
-                if isinstance(event, nigh.Ended):
-                    break
-        raise AssertionError(f"no {kind.__name__} with {fields} in {self._unclaimed}")
-
-    def count(self, kind):
-        return sum(isinstance(event, kind) for event in self.seen)
-
-    def _new_events(self):
-        for event in self.manager.events(TRANSFER_S):
-            self.seen.append(event)
-            if isinstance(event, nigh.Progress):
-                self._unclaimed[:] = [e for e in self._unclaimed if type(e) is not nigh.Progress]
-            self._unclaimed.append(event)
-            yield event
 
 
 def connect(caller, callee, found):

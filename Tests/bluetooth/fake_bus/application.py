@@ -3,15 +3,14 @@
 import nigh
 from nigh import CharacteristicProperties as Can
 from nigh import GATTCharacteristic, GATTService
-from support import PATIENCE_S
+from support import Inbox
 
 FIXED, DYNAMIC, COMMANDS, BOTH_WRITES, NOTIFIED, INDICATED = (f"AB0{n}" for n in range(1, 7))
 
 
-class Application:
+class Application(Inbox):
     def __init__(self, manager):
-        self.manager = manager
-        self.unread = []
+        super().__init__(manager)
         self.service = GATTService(
             "AB00",
             [
@@ -23,17 +22,6 @@ class Application:
                 GATTCharacteristic(INDICATED, Can.INDICATE),
             ],
         )
-
-    def expect(self, kind):
-        """The oldest event of a kind. The others stay in `unread`."""
-        for index, event in enumerate(self.unread):
-            if isinstance(event, kind):
-                return self.unread.pop(index)
-        for event in self.manager.events(PATIENCE_S):
-            if isinstance(event, kind):
-                return event
-            self.unread.append(event)
-        raise AssertionError("the manager was closed")
 
     def await_state(self, name):
         while (status := self.expect(nigh.PeripheralStatus)).state.name != name:

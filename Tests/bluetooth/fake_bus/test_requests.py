@@ -37,7 +37,7 @@ def test_only_bluetoothd_may_call(world):
     ]:
         assert error_of(stranger.start(bluez.client, *call)) == "AccessDenied"
     assert_still_serves(bluez, app, central)
-    assert app.unread == []
+    assert app.unclaimed == []
 
 
 def test_malformed_requests_are_refused_unseen(world):
@@ -58,7 +58,7 @@ def test_malformed_requests_are_refused_unseen(world):
     assert error_of(bluez.ask(FIXED, "WriteValue", "aya{sv}", b"x", central)) == "NotPermitted"
     assert error_of(bluez.ask(FIXED, "StartNotify")) == "UnknownMethod"
     assert_still_serves(bluez, app, central)
-    assert app.unread == []
+    assert app.unclaimed == []
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_permission_without_its_property_opens_nothing(world, permissions):
     assert error_of(bluez.ask("AC01", "ReadValue", "a{sv}", central)) == "NotPermitted"
     assert error_of(bluez.ask("AC01", "WriteValue", "aya{sv}", b"x", central)) == "NotPermitted"
     assert_still_serves(bluez, app, central)
-    assert app.unread == []
+    assert app.unclaimed == []
 
 
 def test_any_mtu_gives_a_possible_maximum(world):
@@ -128,12 +128,12 @@ def test_unanswered_requests_are_bounded(world):
         bluez.catch_up()
     assert error_of(bluez.ask(DYNAMIC, "ReadValue", "a{sv}", central)) == "Unlikely"
     assert app.expect(nigh.PeripheralError).status == nigh.Status.FULL
-    assert len(app.unread) == 1024
+    assert len(app.unclaimed) == 1024
     assert bluez.ask(FIXED, "ReadValue", "a{sv}", central).result() == [b"fixed"]
     bluez.set_connected(central, False)
     bluez.catch_up()
-    assert not app.manager.respond(app.unread.pop())
-    app.unread.clear()
+    assert not app.manager.respond(app.unclaimed.pop())
+    app.unclaimed.clear()
     assert_still_serves(bluez, app, bluez.connect(2))
 
 
@@ -147,5 +147,5 @@ def test_a_flood_of_writes_that_nobody_reads_is_bounded_and_reported(world):
             bluez.ask(COMMANDS, "WriteValue", "aya{sv}", b"%d" % accepted, central).result()
             accepted += 1
     assert app.expect(nigh.PeripheralError).status == nigh.Status.FULL
-    assert [event.value for event in app.unread] == [b"%d" % n for n in range(accepted)]
+    assert [event.value for event in app.unclaimed] == [b"%d" % n for n in range(accepted)]
     assert_still_serves(bluez, app, central)

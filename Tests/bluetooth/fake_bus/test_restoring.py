@@ -23,7 +23,7 @@ def saved(world, scratch):
 def test_a_restored_service_comes_first_and_cannot_be_doubled(world, saved):
     app = world.application(**saved)
     (service,) = app.expect(nigh.Restored).services
-    assert app.unread == []
+    assert app.unclaimed == []
     assert app.expect(nigh.ServiceAdded).service is service
     with pytest.raises(nigh.InvalidStateError, match="AB00 was restored"):
         app.manager.add_service(app.service)

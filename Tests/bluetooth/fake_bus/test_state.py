@@ -93,8 +93,8 @@ def test_the_power_alert_comes_only_when_asked_for(world):
         bluez.change(HCI0, ADAPTER, Powered=is_powered)
         quiet.await_state(state)
         alerted.await_state(state)
-    assert quiet.unread == []
-    (alert,) = alerted.unread
+    assert quiet.unclaimed == []
+    (alert,) = alerted.unclaimed
     assert "bluetoothctl power on" in alert.message
 
 

@@ -1,11 +1,9 @@
 """A peripheral manager, with what a test needs to play its application."""
 
-import contextlib
-
 import nigh
 from nigh import CharacteristicProperties as Can
 from nigh import GATTCharacteristic, GATTService
-from support import PATIENCE_S
+from support import Inbox
 
 SERVICE = "6e696768-0000-4000-8000-00000000ab00"
 FIXED, DYNAMIC, COMMANDS, NOTIFIED, INDICATED, RELIABLE = (f"AB0{n}" for n in range(1, 7))
@@ -30,34 +28,10 @@ def pattern(length):
     return bytes(index % 251 for index in range(length))
 
 
-class Application:
-    """`expect` takes the oldest matching event, and leaves the others for later."""
-
+class Application(Inbox):
     def __init__(self, rig, adapter="hci0", **options):
+        super().__init__(rig.enter_context(nigh.PeripheralManager(adapter, **options)))
         self.rig = rig
-        self.manager = rig.enter_context(nigh.PeripheralManager(adapter, **options))
-        self._unread = []
-
-    def expect(self, kind, timeout=PATIENCE_S, **fields):
-        events = self.manager.events(timeout)
-        while True:
-            for index, event in enumerate(self._unread):
-                if isinstance(event, kind) and all(getattr(event, k) == fields[k] for k in fields):
-                    return self._unread.pop(index)
-            try:
-                self._unread.append(next(events))
-            except TimeoutError:
-                what = f"{kind.__name__} with {fields}"
-                raise AssertionError(f"no {what} among {self._unread[-20:]}") from None
-
-    def take(self, kind):
-        """The events of a kind that have come so far."""
-        with contextlib.suppress(TimeoutError):
-            for event in self.manager.events(0):
-                self._unread.append(event)
-        taken = [event for event in self._unread if isinstance(event, kind)]
-        self._unread = [event for event in self._unread if not isinstance(event, kind)]
-        return taken
 
     def await_state(self, name):
         """Skips to the next status with that state."""

@@ -5,6 +5,7 @@ import gc
 import importlib
 import os
 import sys
+import warnings
 
 from ..waiting import wait_until
 from .adapter import ADAPTER, ADVERTISING, DEVICE, Adapter
@@ -17,6 +18,8 @@ from .errors import BusError
 from .loop import Loop
 
 _SETTINGS = {"Discoverable": False, "DiscoverableTimeout": 180}
+# Ending a link takes 2 to 3 s.
+_TIDY_S = 15
 
 
 class Rig(contextlib.ExitStack):
@@ -37,6 +40,7 @@ class Rig(contextlib.ExitStack):
         self.daemon = Daemon(self.bus, self.adapters)
         self.callback(self._put_back)
         self._uses_bleak = False
+        self._leftovers = None
 
     def bleak(self, adapter=None):
         """A central on an adapter, by default the second."""
@@ -70,18 +74,21 @@ class Rig(contextlib.ExitStack):
             adapter.block(False)
             adapter.cut_links()
             adapter.limit_speed(False)
+            adapter.tell_encryption_late(False)
         if not (self.daemon.is_stock and self.daemon.is_running):
             self.daemon.restart()
         try:
-            wait_until(self._tidy, "the adapters to be idle")
-        except (AssertionError, BusError):
-            # A leftover, or a crash of the daemon, fails this test but not the next.
+            wait_until(self._tidy, "the adapters to be idle", _TIDY_S)
+        except (AssertionError, BusError) as error:
+            # Its clients have left the bus, so what stays is bluetoothd's own fault. A client that
+            # a test left running starts again with the new daemon.
+            warnings.warn(f"restarting bluetoothd: {error}, with {self._leftovers}", stacklevel=1)
             self.daemon.restart()
-            raise
+            wait_until(self._tidy, "the adapters of a new daemon to be idle")
 
     def _tidy(self):
         """Undoes what it finds, and returns whether there was nothing."""
-        objects = self.bus.objects()
+        objects = self._leftovers = self.bus.objects()
         devices = {path: each[DEVICE] for path, each in objects.items() if DEVICE in each}
         for path, device in devices.items():
             # It may have gone with its peer.
