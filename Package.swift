@@ -23,6 +23,7 @@ let package = Package(
         .target(name: "NighCrypto", dependencies: ["NighCore", "CCrypto"]),
         .target(name: "NighProtocol", dependencies: ["NighWire", "NighCrypto"]),
         .target(name: "NighSession", dependencies: ["NighProtocol"]),
+        .target(name: "NighShare", dependencies: ["NighProtocol"]),
         .target(name: "NighMDNS", dependencies: ["NighWire"]),
         .target(name: "NighGATT", dependencies: ["NighWire"]),
         .target(name: "NighRadio", dependencies: ["NighWire", "NighCrypto"]),
@@ -37,7 +38,9 @@ let package = Package(
         .target(name: "NighClassic", dependencies: ["NighRadio", "NighBlueZ", "NighStorage"]),
         .target(
             name: "Nigh",
-            dependencies: ["NighSession", "NighStorage", "NighLAN", "NighBLE", "NighClassic"]),
+            dependencies: [
+                "NighSession", "NighShare", "NighStorage", "NighLAN", "NighBLE", "NighClassic",
+            ]),
         .target(name: "NighABI", dependencies: ["Nigh", "CNigh"]),
 
         .executableTarget(

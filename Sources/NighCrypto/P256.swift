@@ -20,7 +20,7 @@ package struct P256PublicKey: Equatable {
     fileprivate var uncompressed: [UInt8] { [4] + x + y }
 }
 
-/// A key pair for one ECDH exchange.
+/// A key pair for one ECDH exchange, or for a QR code.
 package final class P256PrivateKey {
     private static let curve = "prime256v1"
     private static let pointLength = 1 + 2 * P256PublicKey.coordinateLength
@@ -74,6 +74,32 @@ package final class P256PrivateKey {
                 && EVP_PKEY_derive(context, shared.pointer, &length) == 1
         }
         return shared
+    }
+
+    /// ECDSA with SHA-256, as r and then s, of 32 bytes each.
+    package func sign(_ message: [UInt8]) throws(CryptoError) -> [UInt8] {
+        try attempt("ECDSA") {
+            let context = EVP_MD_CTX_new()
+            defer { EVP_MD_CTX_free(context) }
+            var der = [UInt8](repeating: 0, count: Int(EVP_PKEY_get_size(key)))
+            var length = der.count
+            guard EVP_DigestSignInit(context, nil, EVP_sha256(), nil, key) == 1,
+                EVP_DigestSign(context, &der, &length, message, message.count) == 1
+            else { return nil }
+            let signature = der.withUnsafeBufferPointer {
+                var cursor = $0.baseAddress
+                return d2i_ECDSA_SIG(nil, &cursor, length)
+            }
+            guard let signature else { return nil }
+            defer { ECDSA_SIG_free(signature) }
+            var plain: [UInt8] = []
+            for number in [ECDSA_SIG_get0_r(signature), ECDSA_SIG_get0_s(signature)] {
+                var half = [UInt8](repeating: 0, count: P256PublicKey.coordinateLength)
+                guard BN_bn2binpad(number, &half, Int32(half.count)) > 0 else { return nil }
+                plain += half
+            }
+            return plain
+        }
     }
 
     private static func load(_ publicKey: P256PublicKey, scalar: [UInt8]?) -> OpaquePointer? {

@@ -32,6 +32,13 @@ package final class Secret {
 
     /// HKDF with SHA-256 (RFC 5869). Some versions of libcrypto refuse an `info` over 1 KiB.
     package func derive(salt: [UInt8], info: [UInt8]) throws(CryptoError) -> Secret {
+        try Self.derive(from: pointer, count: Self.length, salt: salt, info: info)
+    }
+
+    /// The same from material of any length. A shorter output is the start of this one.
+    package static func derive(
+        from material: UnsafePointer<UInt8>, count: Int, salt: [UInt8], info: [UInt8]
+    ) throws(CryptoError) -> Secret {
         let key = Secret()
         try require("HKDF") {
             let context = EVP_PKEY_CTX_new_from_name(nil, "HKDF", nil)
@@ -39,7 +46,7 @@ package final class Secret {
             var length = Self.length
             return EVP_PKEY_derive_init(context) == 1
                 && EVP_PKEY_CTX_set_hkdf_md(context, EVP_sha256()) == 1
-                && EVP_PKEY_CTX_set1_hkdf_key(context, pointer, Int32(Self.length)) == 1
+                && EVP_PKEY_CTX_set1_hkdf_key(context, material, Int32(clamping: count)) == 1
                 && EVP_PKEY_CTX_set1_hkdf_salt(context, salt, Int32(clamping: salt.count)) == 1
                 && EVP_PKEY_CTX_add1_hkdf_info(context, info, Int32(clamping: info.count)) == 1
                 && EVP_PKEY_derive(context, key.pointer, &length) == 1

@@ -76,7 +76,7 @@ package enum Limits {
 
 extension Medium {
     /// A limit that was set for the LAN, as it applies here.
-    func allowing(_ time: Duration) -> Duration {
+    package func allowing(_ time: Duration) -> Duration {
         self == .lan ? time : time * Limits.bluetoothPatience
     }
 }

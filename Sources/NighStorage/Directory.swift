@@ -33,11 +33,21 @@ struct Folder {
     let descriptor: Descriptor
     let path: FilePath
 
-    func subfolder(_ wanted: String) throws(NighError) -> Folder {
+    /// Nil where the file system reports no size, as ramfs does.
+    var freeBytes: UInt64? {
+        var space = statvfs()
+        guard fstatvfs(descriptor.raw, &space) == 0, space.f_blocks > 0 else { return nil }
+        let (free, overflow) = UInt64(space.f_bavail).multipliedReportingOverflow(
+            by: UInt64(space.f_frsize))
+        return overflow ? .max : free
+    }
+
+    func subfolder(_ wanted: String, onMade: (FilePath) -> Void) throws(NighError) -> Folder {
         try attempting("make the folder \(path.appending(wanted.utf8).quoted)") {
             () throws(Errno) in
             try withStorableName(wanted) { name throws(Errno) in
                 if mkdirat(descriptor.raw, name, 0o777) == 0 {
+                    onMade(path.appending(name.utf8))
                     try descriptor.sync()
                 } else if errno != EEXIST {
                     throw Errno(errno)

@@ -6,7 +6,7 @@ import NighSystem
 package struct FilePath: Sendable {
     private static let slash = UInt8(ascii: "/")
 
-    let bytes: [UInt8]
+    package let bytes: [UInt8]
 
     package init(_ bytes: some Sequence<UInt8>) { self.bytes = Array(bytes) }
 

@@ -18,12 +18,16 @@ final class NewFile: BlockWriter {
     private let name: String
     private let folders: [String]
     private let temporaryName = ".nigh-\(Randomness().bytes(8).hex).part"
+    private let trail: FolderTrail?
     private var draft: Draft?
     private var length: Int64 = 0
     private var writtenBack: Int64 = 0
 
-    /// Touches the disk only once it is written to.
-    init(for offer: Offer, in directory: Directory, as chosenName: String?) {
+    /// Touches the disk only once it is written to. With a `trail`, the folder is synced by that.
+    init(
+        for offer: Offer, in directory: Directory, as chosenName: String?, trail: FolderTrail? = nil
+    ) {
+        self.trail = trail
         self.offer = offer
         self.directory = directory
         name = chosenName ?? offer.name
@@ -56,7 +60,11 @@ final class NewFile: BlockWriter {
             try draft.file.sync()
             let saved = try draft.folder.publish(temporaryName, as: name)
             self.draft = nil
-            try draft.folder.descriptor.sync()
+            if let trail {
+                trail.unsynced.insert(draft.folder.path.bytes)
+            } else {
+                try draft.folder.descriptor.sync()
+            }
             return draft.folder.path.appending(saved.utf8)
         }
     }
@@ -69,7 +77,9 @@ final class NewFile: BlockWriter {
         if let draft { return draft }
         var folder = try directory.open()
         try checkSpace(in: folder)
-        for component in folders { folder = try folder.subfolder(component) }
+        for component in folders {
+            folder = try folder.subfolder(component) { trail?.made.append($0) }
+        }
         let file = try attempting(saving) { () throws(Errno) in try folder.create(temporaryName) }
         let opened = Draft(folder: folder, file: file)
         draft = opened
@@ -77,14 +87,8 @@ final class NewFile: BlockWriter {
     }
 
     private func checkSpace(in folder: Folder) throws(NighError) {
-        var space = statvfs()
-        // Some file systems, such as ramfs, report no size at all.
-        guard let size = offer.size, fstatvfs(folder.descriptor.raw, &space) == 0,
-            space.f_blocks > 0
-        else { return }
-        let (free, overflow) = UInt64(space.f_bavail).multipliedReportingOverflow(
-            by: UInt64(space.f_frsize))
-        guard overflow || size <= free else {
+        guard let size = offer.size, let free = folder.freeBytes else { return }
+        guard size <= free else {
             throw NighError(
                 .noSpace,
                 "cannot \(saving): it needs \(size) bytes, and \(free) are free; free some space "

@@ -60,17 +60,22 @@ package enum ReadableFile: Sendable {
 /// Reads a whole file, at its own position, as long as it was when opened.
 final class FileReader: BlockReader {
     private let file: ReadableFile
+    private let promisedSize: UInt64?
     private let pool: BufferPool
     private var opened: (descriptor: Descriptor, attributes: FileAttributes)?
     private var offset: Int64 = 0
 
-    init(_ file: ReadableFile, pool: BufferPool) {
+    init(_ file: ReadableFile, promisedSize: UInt64? = nil, pool: BufferPool) {
+        self.promisedSize = promisedSize
         self.file = file
         self.pool = pool
     }
 
     func read() throws(NighError) -> Block {
         let (descriptor, attributes) = if let opened { opened } else { try file.open() }
+        guard promisedSize.map({ $0 == attributes.size }) ?? true else {
+            throw NighError(.io, "\(file.label) changed size after it was offered; send it again")
+        }
         let wanted = Int(min(attributes.size - offset, Int64(Storage.blockSize)))
         let buffer = pool.buffer(atLeast: wanted)
         let count = try attempting("read \(file.label)") { () throws(Errno) in

@@ -26,8 +26,13 @@ package struct Storage {
         self.pool = pool
     }
 
-    package func source(for file: ReadableFile, to peer: PeerID) -> any PayloadSource {
-        WorkerSource(FileReader(file, pool: pool), lane: Lane.reading(peer), workers: workers)
+    /// It fails if the file no longer has the size that was promised.
+    package func source(for file: ReadableFile, promisedSize: UInt64? = nil, to peer: PeerID)
+        -> any PayloadSource
+    {
+        WorkerSource(
+            FileReader(file, promisedSize: promisedSize, pool: pool), lane: Lane.reading(peer),
+            workers: workers)
     }
 
     package func source(for stream: StreamHandle) throws(NighError) -> any PayloadSource {
@@ -52,6 +57,11 @@ package struct Storage {
         WorkerSink(
             NewFile(for: offer, in: directory, as: name), lane: Lane.writing(peer), workers: workers
         )
+    }
+
+    /// It looks at the disk, so call this one outside the lock.
+    package func destination(in directory: Directory) throws(NighError) -> any BatchDestination {
+        try BatchDirectory(directory, workers: workers)
     }
 
     /// Nil for what epoll cannot watch: a regular file, or a device such as /dev/zero.

@@ -8,7 +8,7 @@ struct Backlog {
     }
 
     /// Turns on at its limit and off at half of it, so that it does not flap.
-    private struct Gauge {
+    struct Gauge {
         let limit: Int
         var level = 0
         var isHigh = false

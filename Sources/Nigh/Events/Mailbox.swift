@@ -1,6 +1,7 @@
 import NighCore
 import NighPeripheral
 import NighSession
+import NighShare
 
 /// The application's code for one object's events.
 package struct Handler<Event> {
@@ -69,6 +70,7 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
     @_specialize(where Event == ConnectionEvent)
     @_specialize(where Event == PeripheralEvent)
     @_specialize(where Event == SessionEvent)
+    @_specialize(where Event == ShareEvent)
     func deliverNext() {
         let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
         guard let event = event.map(onDeparture) else { return }

@@ -26,7 +26,21 @@ package struct PayloadPath: Sendable, Equatable {
             case let folders = Self.components(of: folder), folders.count <= Self.depthLimit
         else { throw refusal("folder", folder) }
 
-        var parts = folders + [name.isEmpty ? fallback : name]
+        self.init(components: folders + [name.isEmpty ? fallback : name])
+    }
+
+    /// Makes safe whatever a peer offered. A person approves the result, so nothing is refused.
+    package init(offeredName name: some Collection<UInt8>, folder: some Collection<UInt8>) {
+        let plain = name.suffix(Self.folderLimit).map { isSeparator($0) ? UInt8(ascii: "_") : $0 }
+        let folders = Self.components(of: Array(folder.prefix(Self.folderLimit)))
+        let parts =
+            folders.prefix(Self.depthLimit)
+            + [plain.isEmpty ? "file" : String(decoding: plain, as: UTF8.self)]
+        self.init(components: parts.map { $0 == "." || $0 == ".." ? "_" : $0 })
+    }
+
+    private init(components: [String]) {
+        var parts = components
         // A peer must not create .ssh/authorized_keys in a home folder.
         if parts[0].utf8.first == dot { parts[0] = "_" + parts[0] }
         parts = parts.map { Self.fitting($0.replacingScalars(with: "_") { !$0.isPrintable }) }

@@ -52,6 +52,16 @@ public struct Peer: Hashable, Sendable, Identifiable, CustomStringConvertible {
             signalStrength: signalStrength)
     }
 
+    private init(storage: Storage) { self.storage = storage }
+
+    /// The same peer, known by another id.
+    package func under(_ id: PeerID) -> Peer {
+        Peer(
+            storage: Storage(
+                id: id, endpoint: endpoint, info: info, mediums: mediums,
+                signalStrength: signalStrength))
+    }
+
     public static func == (left: Peer, right: Peer) -> Bool { left.id == right.id }
 
     public func hash(into hasher: inout Hasher) { hasher.combine(id) }

@@ -39,6 +39,19 @@ package protocol PayloadSink: AnyObject {
     func abort(_ error: NighError)
 }
 
+/// Where the files of one batch go. No method blocks or calls back.
+package protocol BatchDestination: AnyObject {
+    /// Equal for destinations that share their free space.
+    var volume: UInt64 { get }
+    /// As it was when the destination was chosen. Nil if it is not known.
+    var freeBytes: UInt64? { get }
+
+    func sink(for offer: Offer) -> any PayloadSink
+    /// After its sinks, makes the stored files' names durable, and removes the folders that it
+    /// made and left empty.
+    func close(completion: @escaping (NighError?) -> Void)
+}
+
 package enum SinkEvent {
     /// What one `write` gave is out of memory.
     case stored(Bytes)

@@ -29,6 +29,16 @@ extension String {
         String(UnicodeScalarView(unicodeScalars.map { isUnwanted($0) ? substitute : $0 }))
     }
 
+    /// As many whole characters from the start as fit in `limit` bytes of UTF-8.
+    package func fitting(bytes limit: Int) -> String {
+        var room = limit
+        return String(
+            prefix {
+                room -= $0.utf8.count
+                return room >= 0
+            })
+    }
+
     /// The text in quotes, safe to put in a message.
     package var quoted: String { "\"\(String(printing: utf8))\"" }
 }

@@ -107,6 +107,7 @@ extension Connection {
         case .askedAboutRequest:
             askAboutCode(decision.keys, peerHasAccepted: decision.peerHasAccepted)
         case .askedAboutCode:
+            if waitsInSilence { channel?.resetSilence() }
             send(.response(accepting: true))
             decision.local = .accepted
             advance(decision)
@@ -148,7 +149,9 @@ extension Connection {
         -> Negotiation?
     {
         guard environment.settings.offersExtensions, let owner else { return nil }
-        return try Negotiation(service: owner.service, request: request, server: server)
+        return try Negotiation(
+            service: owner.service, request: request, server: server,
+            supported: environment.settings.carriesShares ? [.gcm, .share] : .gcm)
     }
 
     /// Between nigh peers, encryption starts at once, so that neither side's answer can be forged.
@@ -219,6 +222,7 @@ extension Connection {
                 }
             channel.secure(with: cipher, toleratingClear: features == nil)
             if !isOnProbation { channel.frameLimit = Limits.frame }
+            lastKeepAlive = environment.now
             state = .established(Transfers(peer: peer, connection: self))
             environment.log(
                 .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")

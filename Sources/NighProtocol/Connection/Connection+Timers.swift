@@ -4,17 +4,29 @@ import NighCore
 extension Connection {
     var keepsAlive: Bool {
         switch state {
-        case .deciding, .established: true
+        case .deciding: !waitsInSilence
+        case .established: true
         case .closing(_, let farewell): farewell.unsent != nil
         case .dialing, .awaitingRequest, .handshaking, .yielding, .ended: false
         }
     }
 
+    /// Some Quick Share receivers say nothing until the sender accepts, and would take a keep-alive
+    /// for that acceptance. Google's accept at once.
+    var waitsInSilence: Bool {
+        guard environment.settings.carriesShares, role == .client, features == nil,
+            case .deciding(let decision) = state
+        else { return false }
+        return !decision.peerHasAccepted && decision.local != .accepted
+    }
+
     private var keepAliveDue: Instant? {
-        guard keepsAlive, let channel, channel.isFlushed, channel.writeFailure == nil else {
-            return nil
+        guard keepsAlive, let channel, channel.writeFailure == nil else { return nil }
+        // Android's Quick Share is reported to drop a peer that sends none, however busy it is.
+        if environment.settings.carriesShares, case .established = state {
+            return channel.unsentCount == 0 ? lastKeepAlive + keepAlive.interval : nil
         }
-        return channel.lastWrite + keepAlive.interval
+        return channel.isFlushed ? channel.lastWrite + keepAlive.interval : nil
     }
 
     private var silenceDeadline: Instant? {
@@ -47,6 +59,7 @@ extension Connection {
             // Google's engine answers a probe on the link that it came by, even one it has left.
             send(.keepAlive(ack: handover != nil, number: keepAlivesSent))
             keepAlivesSent &+= 1
+            lastKeepAlive = now
         }
         setNeedsService()
     }

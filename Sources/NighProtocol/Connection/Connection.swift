@@ -75,7 +75,11 @@ final class Connection {
     /// Nil with a peer that speaks only Google's protocol.
     var features: Features?
 
+    /// An upgrade that this side will host, once it is told to.
+    var heldUpgrade: UpgradeTerms?
+
     var keepAlivesSent: UInt32 = 0
+    var lastKeepAlive: Instant
     private(set) var isPaused = false
     private var isServiceScheduled = false
     private var alarm: Alarm?
@@ -94,6 +98,7 @@ final class Connection {
         self.role = role
         self.environment = environment
         self.owner = owner
+        lastKeepAlive = environment.now
         isOnProbation = environment.settings.carriesSessions
         attemptDeadline = environment.now + environment.settings.decisionTimeout
         alarm = Alarm(on: environment.scheduler) { self.ring() }

@@ -7,7 +7,8 @@ struct Features: OptionSet {
     let rawValue: UInt64
 
     static let gcm = Features(rawValue: 1)
-    static let supported: Features = [.gcm]
+    /// Receipts, empty files and long introductions, in Quick Share.
+    static let share = Features(rawValue: 2)
 }
 
 /// What two nigh peers did agree on.
@@ -26,8 +27,12 @@ struct Negotiation {
     private let binding: Bytes
     /// For the server, itself. For the client, what it discovered, if it did.
     private let server: Advertisement?
+    private let supported: Features
 
-    init(service: Service, request: Bytes, server: Advertisement?) throws(ProtocolError) {
+    init(service: Service, request: Bytes, server: Advertisement?, supported: Features)
+        throws(ProtocolError)
+    {
+        self.supported = supported
         binding = Bytes(try withCrypto { try Digest.sha256(service.hash + request.array) })
         self.server = server
     }
@@ -35,7 +40,7 @@ struct Negotiation {
     var offer: HandshakeExtension {
         var offer = HandshakeExtension()
         offer.version = Self.version
-        offer.features = Features.supported.rawValue
+        offer.features = supported.rawValue
         offer.binding = binding
         return offer
     }
@@ -52,7 +57,7 @@ struct Negotiation {
                 "the two sides use different service IDs, or the request was changed on its way",
                 alert: .badMessageData)
         }
-        let features = Features(rawValue: offer.features ?? 0).intersection(.supported)
+        let features = Features(rawValue: offer.features ?? 0).intersection(supported)
         var answer = HandshakeExtension()
         answer.version = Self.version
         answer.features = features.rawValue
@@ -64,7 +69,7 @@ struct Negotiation {
     /// The client's step.
     func accept(_ answer: HandshakeExtension) throws(ProtocolError) -> Agreement {
         let features = Features(rawValue: answer.features ?? 0)
-        guard answer.version == Self.version, features.isSubset(of: .supported) else {
+        guard answer.version == Self.version, features.isSubset(of: supported) else {
             throw ProtocolError(
                 "the peer chose an extension that was not offered", alert: .badMessageData)
         }

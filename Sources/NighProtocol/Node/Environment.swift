@@ -13,6 +13,10 @@ package struct NodeSettings: Sendable {
     /// A session decides for itself who a peer is and which link it keeps. Every connection then
     /// has an id of its own, whatever its endpoint, and starts on probation.
     package var carriesSessions = false
+    /// Quick Share announces payloads before it sends them, and has one connection for each batch.
+    /// So a message keeps its id from the wire, a file's name there is ignored, every connection
+    /// has an id of its own whatever the strategy, and an upgrade waits for `offerUpgrade`.
+    package var carriesShares = false
 
     package init() {}
 }
@@ -23,9 +27,9 @@ package typealias Offload = (_ work: @escaping () -> Void, _ completion: @escapi
 
 /// All that one node's machines take from outside, so that a simulation can stand in for it.
 package final class Environment {
-    let settings: NodeSettings
-    let scheduler: Scheduler
-    let randomness: Randomness
+    package let settings: NodeSettings
+    package let scheduler: Scheduler
+    package let randomness: Randomness
     let pool: BufferPool
     let offload: Offload
     let events: any EventSink
@@ -34,6 +38,10 @@ package final class Environment {
     var lastID: UInt64
     /// Hears that a connection is over, which its event says only once its payloads have settled.
     package var onClosing: ((PeerID, Disconnection) -> Void)?
+    /// Hears that a peer ended a payload that has not begun here, or is already written.
+    package var onStrayAbort: ((PeerID, _ wireID: Int64, NighError) -> Void)?
+    /// Has the last word before a closing node disconnects.
+    package var onNodeClosing: (() -> Void)?
 
     var now: Instant { scheduler.now }
 

@@ -82,6 +82,12 @@ extension Node {
         strangers.append(Connection(accepting: link, environment: environment, owner: self))
     }
 
+    /// A caller learned its code and went away.
+    package func noteAbandonment() {
+        abandonments.push(environment.now)
+        if abandonments.count > Limits.abandonedAttempts + 1 { _ = abandonments.pop() }
+    }
+
     private func check(info: [UInt8], timeout: Duration?) throws(NighError) {
         guard info.count <= Limits.requestInfo else {
             throw NighError(
@@ -125,7 +131,7 @@ extension Node {
     private func obstacle(toNew role: Role, counting isCounted: (Connection) -> Bool) -> NighError?
     {
         let others = connections.values.filter(isCounted)
-        switch (service.strategy, role) {
+        switch (environment.settings.carriesShares ? .cluster : service.strategy, role) {
         case (.pointToPoint, _) where !others.isEmpty:
             return NighError(.strategy, "point-to-point allows one connection; disconnect first")
         case (.star, .client) where !others.isEmpty:
@@ -157,7 +163,7 @@ extension Node: ConnectionOwner {
         }
         guard isAdvertising else { return refusal("this side has stopped advertising") }
         guard request.endpoint != endpoint else { return refusal("it has this side's endpoint ID") }
-        let allowsTwins = environment.settings.carriesSessions
+        let allowsTwins = environment.settings.carriesSessions || environment.settings.carriesShares
         let rival = allowsTwins ? nil : connection(to: request.endpoint)
         if let rival, !rival.yields(toNonce: request.nonce) {
             return refusal("a connection with \(request.endpoint) is already under way")
@@ -188,8 +194,7 @@ extension Node: ConnectionOwner {
         strangers.removeAll { $0 === connection }
         if let lastWords { lingering.adopt(lastWords) }
         if connection.callerKnowsCode, cause.reason != .declined, cause.reason != .closed {
-            abandonments.push(environment.now)
-            if abandonments.count > Limits.abandonedAttempts + 1 { _ = abandonments.pop() }
+            noteAbandonment()
         }
         if let peer = connection.peer {
             connections[peer.id] = nil

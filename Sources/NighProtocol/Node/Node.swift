@@ -100,6 +100,7 @@ package final class Node {
     /// Stops everything, and calls `completion` once every peer has taken its leave.
     package func close(completion: @escaping () -> Void) {
         isClosed = true
+        environment.onNodeClosing?()
         stopAdvertising()
         stopDiscovery()
         directory.removeAll()

@@ -30,6 +30,13 @@ final class Inbox {
 
     func receive(_ chunk: PayloadChunk, of header: PayloadHeader) {
         let wireID = header.id ?? 0
+        var chunk = chunk
+        // Some senders leave the offset out of the empty chunk that ends a payload.
+        if chunk.isLast, chunk.body?.isEmpty ?? true, chunk.offset ?? 0 == 0,
+            header.type == .bytes || arriving[wireID] != nil
+        {
+            chunk.offset = max(header.totalSize ?? 0, 0)
+        }
         let isFirst = chunk.offset ?? 0 == 0
         if let payload = arriving[wireID] {
             guard isFirst, payload.received > 0 else { return add(chunk, to: payload) }
@@ -45,8 +52,10 @@ final class Inbox {
                 if let data = try messages.receive(
                     chunk, wireID: wireID, totalSize: header.totalSize)
                 {
-                    line.post(
-                        .message(line.peer, PayloadID(rawValue: line.environment.nextID()), data))
+                    let id =
+                        line.environment.settings.carriesShares
+                        ? UInt64(bitPattern: wireID) : line.environment.nextID()
+                    line.post(.message(line.peer, PayloadID(rawValue: id), data))
                 }
             case .file, .stream:
                 messages.drop(wireID)
@@ -72,6 +81,10 @@ final class Inbox {
             throw NighError(.tooLarge, "it already has \(arriving.count) payloads open")
         }
         let deadline = line.environment.now + line.environment.settings.decisionTimeout
+        var header = header
+        if line.environment.settings.carriesShares {
+            (header.fileName, header.parentFolder) = (nil, nil)
+        }
         let payload = try IncomingPayload(
             id: PayloadID(rawValue: line.environment.nextID()), header: header)
         payloads[payload.offer.id] = payload

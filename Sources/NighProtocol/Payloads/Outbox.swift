@@ -61,6 +61,7 @@ final class Outbox {
     func peerEnded(_ wireID: Int64, _ failure: NighError) {
         let id = PayloadID(rawValue: UInt64(truncatingIfNeeded: wireID))
         guard let payload = payloads[id] else {
+            line.environment.onStrayAbort?(line.peer.id, wireID, failure)
             return line.environment.log(
                 .info, "payload \(wireID) had already ended here when word came that \(failure)")
         }
@@ -133,7 +134,7 @@ final class Outbox {
             return nil
         case .failed(let error):
             // Behind its own chunks: ahead of them, the peer would not know what it ends.
-            if payload.hasStarted {
+            if payload.hasStarted || line.environment.settings.carriesShares {
                 batch.sealed.append(
                     Frame.abort(payload.header, offset: payload.offset, because: error).encoded)
             }

@@ -24,11 +24,18 @@ extension Connection {
     }
 
     func prepareUpgrade(keys: HandshakeKeys) throws(ProtocolError) {
-        guard channel?.link.medium != .lan, let request, request.allowsLAN,
-            let upgrades = owner?.upgrades
-        else { return }
+        guard channel?.link.medium != .lan, let request, request.allowsLAN else { return }
         let terms = UpgradeTerms(
             joiner: request.endpoint, proofs: features == nil ? nil : try UpgradeProofs(keys))
+        if environment.settings.carriesShares, role == .server {
+            heldUpgrade = terms
+        } else {
+            beginUpgrade(on: terms)
+        }
+    }
+
+    func beginUpgrade(on terms: UpgradeTerms) {
+        guard let upgrades = owner?.upgrades else { return }
         let upgrader: any Upgrader =
             role == .server
             ? UpgradeHost(self, terms: terms, upgrades: upgrades)

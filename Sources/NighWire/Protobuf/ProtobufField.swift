@@ -81,9 +81,20 @@ package struct ProtobufField {
 
     /// Takes the packed form as well as the unpacked.
     package func append<Case: RawRepresentable<Int32>>(to list: inout [Case]) throws(WireError) {
-        func add(_ value: UInt64) {
-            if let known = Case(rawValue: Int32(truncatingIfNeeded: value)) { list.append(known) }
+        try forEachVarint {
+            if let known = Case(rawValue: Int32(truncatingIfNeeded: $0)) { list.append(known) }
         }
+    }
+
+    package func append(to list: inout [Int64]) throws(WireError) {
+        try forEachVarint { list.append(Int64(bitPattern: $0)) }
+    }
+
+    package func append(to list: inout [Bytes]) {
+        if let bytes { list.append(bytes) }
+    }
+
+    private func forEachVarint(_ add: (UInt64) -> Void) throws(WireError) {
         if let varint { add(varint) }
         var packed = ByteReader(bytes ?? Bytes())
         while !packed.isAtEnd { add(try packed.varint()) }

@@ -1,0 +1,200 @@
+import NighCore
+import NighProtocol
+import NighWire
+
+/// A batch from one sender.
+///
+///     greeting -> asking -> receiving -> settling -> closingDisk -> leaving
+///         +---------+------------------------------------------------^
+///
+/// This file gets as far as the answer, and `Incoming+Receiving` takes the payloads.
+final class Incoming: Transfer {
+    enum Stage {
+        case greeting
+        case asking
+        case receiving(any BatchDestination)
+        /// It is over, once the open files have been stored or discarded.
+        case settling(any BatchDestination)
+        case closingDisk
+        case leaving
+    }
+
+    var stage = Stage.greeting
+    var manifest = Manifest()
+    /// For each item, nil until its result.
+    var fates: [Fate?] = []
+    /// The items whose payloads have begun.
+    var begun: Set<Int> = []
+    /// The items of the open files, by the node's ids.
+    var open: [PayloadID: Int] = [:]
+    var lastAdvance: Instant
+    /// How the connection ended, once it has.
+    var ending: Disconnection?
+
+    private var verification: Verification?
+    private var introduction = Introduction()
+    private(set) var introductionParts = 0
+    private var introductionBytes = 0
+
+    /// What it makes this side hold that nobody has agreed to.
+    var unanswered: (bytes: Int, items: Int) {
+        switch stage {
+        case .greeting: (introductionBytes, introduction.count)
+        case .asking: (introductionBytes, manifest.attachments.count)
+        case .receiving, .settling, .closingDisk, .leaving: (0, 0)
+        }
+    }
+
+    override init(host: ShareHost, peer: PeerID, device: ShareDevice) {
+        lastAdvance = host.scheduler.now
+        super.init(host: host, peer: peer, device: device)
+    }
+
+    override func handle(_ event: ConnectionEvent) {
+        switch event {
+        case .verify(_, let question, let verification):
+            self.verification = verification
+            let pin = ShareVerification(
+                verification: verification, needsAnswer: false)
+            host.tell(.verify(summary, pin))
+            try? node?.answer(question, accepting: true)
+        case .connected(_, let medium, let cipher):
+            connected(over: medium, cipher: cipher)
+        case .message(_, let payload, let bytes) where manifest.indices[payload] != nil:
+            receive(text: bytes, as: payload)
+        case .offer(_, let offer): begin(offer)
+        case .progress(_, let progress): advance(progress)
+        case .received(_, let result): end(result)
+        case .connectionFailed(_, let cause), .disconnected(_, let cause):
+            // The node cannot tell such a caller from one that came for a reason.
+            if isConnected, introductionParts == 0 { node?.noteAbandonment() }
+            connectionEnded(cause)
+        default: super.handle(event)
+        }
+    }
+
+    override func peerAborted(_ payload: PayloadID, _ error: NighError) {
+        abortedBeforeItBegan(payload, error)
+    }
+
+    // MARK: The offer
+
+    override func handle(_ frame: ShareFrame) {
+        guard case .introduction(let body) = frame, case .greeting = stage, !isIntroduced else {
+            return
+        }
+        do throws(Verdict) {
+            try gather(body)
+        } catch {
+            return stop(error)
+        }
+        if !isIntroduced { awaitGreeting() } else if isGreeted { greeted() }
+    }
+
+    override func greeted() {
+        guard isIntroduced, let verification else { return }
+        do {
+            manifest = try Manifest(introduction)
+        } catch {
+            return stop(error)
+        }
+        introduction = Introduction()
+        stage = .asking
+        tally.total = manifest.fileBytes + manifest.textBytes
+        tally.itemCount = manifest.attachments.count
+        giveUp(after: decisionTimeout, "the offer had no answer in \(decisionTimeout.spoken)")
+        let offer = ShareOffer(
+            verification: verification, items: manifest.attachments.map(\.item),
+            totalSize: tally.total)
+        host.tell(.offer(summary, offer))
+    }
+
+    private var isIntroduced: Bool {
+        introductionParts > 0 && !(peerIsNigh && introduction.hasMore == true)
+    }
+
+    private func gather(_ body: Bytes) throws(Verdict) {
+        introductionParts += 1
+        introductionBytes += body.count
+        guard introductionParts <= ShareLimits.introductionParts,
+            introductionBytes <= ShareLimits.introduction
+        else { throw Manifest.refusal("a list of over \(ShareLimits.introduction) bytes") }
+        do {
+            introduction.append(try Introduction(decoding: body))
+        } catch {
+            throw Verdict(.protocolError, "the peer's offer cannot be read: \(error)")
+        }
+        guard introduction.count <= ShareLimits.items else {
+            throw Manifest.refusal("over \(ShareLimits.items) items")
+        }
+        guard host.hasRoomForOffers else {
+            let message = "too many senders are at work, or wait for an answer"
+            throw Verdict(.declined, error: NighError(.exhausted, message))
+        }
+    }
+
+    // MARK: The answer
+
+    func accept(into destination: any BatchDestination) throws(NighError) {
+        guard case .asking = stage else { throw Self.noOffer }
+        let promised = host.bytesPromised(on: destination.volume)
+        if let free = destination.freeBytes.map({ $0 - min($0, promised) }),
+            manifest.fileBytes > free
+        {
+            return stop(
+                Verdict(
+                    .noSpace,
+                    "the offer needs \(manifest.fileBytes) bytes, and \(free) are free; free some "
+                        + "space, or choose another directory"))
+        }
+        stage = .receiving(destination)
+        fates = Array(repeating: nil, count: manifest.attachments.count)
+        send(.response(.accept))
+        // Not before: the offer tells a stranger this side's addresses.
+        if peerIsNigh || tally.total >= ShareLimits.upgradeThreshold {
+            node?.offerUpgrade(to: peer)
+        }
+        reportProgress()
+        lastAdvance = host.scheduler.now
+        watchForStall()
+    }
+
+    override func decline(_ reason: DeclineReason) throws(NighError) {
+        switch stage {
+        case .greeting, .asking: break
+        case .receiving, .settling, .closingDisk, .leaving: throw Self.noOffer
+        }
+        switch reason {
+        case .declined: stop(Verdict(.declined, "this side declined the offer"))
+        case .noSpace: stop(Verdict(.noSpace, "this side declined the offer for lack of space"))
+        case .unsupported: stop(Verdict(.unsupported, "this side does not take such items"))
+        }
+    }
+
+    override func stop(_ verdict: Verdict) {
+        switch stage {
+        case .greeting, .asking: refuse(verdict)
+        case .receiving(let destination): interrupt(verdict, destination)
+        case .settling, .closingDisk, .leaving: break
+        }
+    }
+
+    private func refuse(_ verdict: Verdict) {
+        self.verdict = verdict
+        stage = .leaving
+        (introduction, manifest) = (Introduction(), Manifest())
+        switch verdict.outcome {
+        case .canceledByPeer, .rejected: return hangUp()
+        case .canceled: send(.cancel)
+        case .noSpace: send(.response(.noSpace))
+        case .unsupported: send(.response(.unsupported))
+        case .timedOut: send(.response(.timedOut))
+        default: send(.response(.reject))
+        }
+        letPeerClose(within: ShareLimits.refusalTime)
+    }
+
+    private static var noOffer: NighError {
+        outOfTurn("this transfer has no offer that waits for an answer")
+    }
+}
