@@ -409,9 +409,9 @@ nigh_status nigh_set_log_handler(nigh_context *context, nigh_log_level level, ni
 /** ## Options */
 
 /**
- * Settings for a manager, a session or a peripheral, which copies them. A session
- * ignores the keep-alive and the extensions. A peripheral uses the adapter, the
- * state directory, the power alert and the restore identifier.
+ * Settings for a manager, a share, a session or a peripheral, which copies them. A
+ * session ignores the keep-alive and the extensions. A peripheral uses the adapter,
+ * the state directory, the power alert and the restore identifier.
  */
 typedef struct nigh_options nigh_options;
 
@@ -1129,6 +1129,332 @@ nigh_status nigh_session_open_stream(nigh_session *session, nigh_payload_id payl
 
 /** As nigh_manager_cancel(), for a session's resource or stream. */
 nigh_status nigh_session_cancel(nigh_session *session, nigh_payload_id payload, nigh_peer_id peer);
+
+/** ## Quick Share events */
+
+/** The limits of Quick Share. */
+enum {
+    NIGH_LIMIT_SHARE_ITEMS = 65536, /**< The items of a transfer. */
+    NIGH_LIMIT_QR_CODE = 256        /**< The bytes of a QR code's URL, with its NUL. */
+};
+
+/** One batch of items, to or from one device, over one connection. */
+typedef uint64_t nigh_transfer_id;
+
+/** What a device says it is, to choose an icon by. Take another value for unknown. */
+typedef uint32_t nigh_device_type;
+enum {
+    NIGH_DEVICE_UNKNOWN = 0,  /**< It does not say. */
+    NIGH_DEVICE_PHONE = 1,    /**< A phone. */
+    NIGH_DEVICE_TABLET = 2,   /**< A tablet. */
+    NIGH_DEVICE_LAPTOP = 3,   /**< Any computer. */
+    NIGH_DEVICE_CAR = 4,      /**< A car. */
+    NIGH_DEVICE_FOLDABLE = 5, /**< A phone that folds. */
+    NIGH_DEVICE_XR = 6        /**< A headset or glasses. */
+};
+
+/**
+ * The device that an event concerns. It chose its name and type itself, so neither
+ * is proof. `mediums` and `signal_strength` are as in nigh_peer.
+ */
+typedef struct nigh_share_device {
+    uint32_t size;           /**< Bytes filled in. Check it before reading a newer field. */
+    nigh_device_type type;   /**< What it says it is. */
+    nigh_peer_id id;         /**< For nigh_share_send(), while it stays found. */
+    const char *endpoint;    /**< Its endpoint ID, escaped. May be empty if dialled by address. */
+    const char *name;        /**< Printable text. Empty if it hides its name. */
+    nigh_medium mediums;     /**< The set on which discovery hears it, or 0. */
+    int32_t signal_strength; /**< In dBm, or NIGH_SIGNAL_UNKNOWN. */
+    uint8_t qr_matched;      /**< 1 if it has scanned nigh_share_qr_code(). */
+} nigh_share_device;
+
+/** What an item is. All but a file are texts, which nigh never opens or saves. */
+typedef uint32_t nigh_item_kind;
+enum {
+    NIGH_ITEM_FILE = 1,    /**< A file. */
+    NIGH_ITEM_TEXT = 2,    /**< Plain text. */
+    NIGH_ITEM_URL = 3,     /**< A link. */
+    NIGH_ITEM_ADDRESS = 4, /**< A postal address. */
+    NIGH_ITEM_PHONE = 5    /**< A phone number. */
+};
+
+/** One file or text of a transfer. A folder is the files in it. */
+typedef struct nigh_share_item {
+    uint32_t size;         /**< Bytes filled in. Check it before reading a newer field. */
+    nigh_item_kind kind;   /**< What it is. */
+    size_t index;          /**< Its place in the transfer on this side, from 0. */
+    uint64_t length;       /**< Its length in bytes. */
+    const char *name;      /**< One safe, printable path component, or a text's printable title. */
+    const char *folder;    /**< A safe, printable relative path. It may be empty. */
+    const char *mime_type; /**< The sender's claim, as printable text. It may be empty. */
+} nigh_share_item;
+
+/** The type of a Quick Share event. Ignore values that you do not know. */
+typedef uint32_t nigh_share_event_type;
+enum {
+    NIGH_EVENT_SHARE_ADVERTISING = 301,    /**< Senders can find this side: `as.advertising`. */
+    NIGH_EVENT_SHARE_MEDIUM_ERROR = 302,   /**< A medium is impaired: `as.medium_error`. */
+    NIGH_EVENT_SHARE_PEER_FOUND = 303,     /**< A device is ready to receive. */
+    NIGH_EVENT_SHARE_PEER_UPDATED = 304,   /**< Something in `device` has changed. */
+    NIGH_EVENT_SHARE_PEER_LOST = 305,      /**< It no longer is. A transfer is not affected. */
+    NIGH_EVENT_SHARE_VERIFY = 306,         /**< Show the PIN: `as.verify`. */
+    NIGH_EVENT_SHARE_CONNECTED = 307,      /**< The connection stands: `as.connected`. */
+    NIGH_EVENT_SHARE_MEDIUM_CHANGED = 308, /**< It moved: `as.medium_changed`. */
+    NIGH_EVENT_SHARE_OFFER = 309,          /**< Accept or decline `as.offer`. */
+    NIGH_EVENT_SHARE_PROGRESS = 310,       /**< The transfer moved on: `as.progress`. */
+    NIGH_EVENT_SHARE_ITEM = 311,           /**< The final result of one item: `as.item`. */
+    NIGH_EVENT_SHARE_FINISHED = 312        /**< The last event of a transfer: `as.finished`. */
+};
+
+/**
+ * Only comparing the PIN on both devices rules out a man in the middle. A sender
+ * answers with nigh_share_confirm() or nigh_share_decline(), unless the QR code has
+ * matched. A receiver only shows it: its question is the offer.
+ */
+typedef struct nigh_share_verify_event {
+    const char *code;        /**< The PIN: four digits. */
+    const char *token;       /**< As in nigh_verify_event. */
+    const char *fingerprint; /**< As in nigh_verify_event. */
+    uint8_t suspect;         /**< 1 if someone may be fishing for a PIN: show `fingerprint`. */
+    uint8_t needs_answer;    /**< 1 if the transfer waits for this side's answer. */
+} nigh_share_verify_event;
+
+/** Answer with nigh_share_accept() or nigh_share_decline(). Until then nothing is written. */
+typedef struct nigh_share_offer_event {
+    const nigh_share_item *const *items; /**< Pointers to the items, in the order of `index`. */
+    size_t item_count;                   /**< Their number. */
+    uint64_t total;                      /**< The sum of their lengths. */
+    const char *code;                    /**< The PIN again, to show with the question. */
+    const char *token;                   /**< As in nigh_verify_event. */
+    const char *fingerprint;             /**< As in nigh_verify_event. */
+    uint8_t suspect;                     /**< As in nigh_share_verify_event. */
+} nigh_share_offer_event;
+
+/** It counts the whole transfer. */
+typedef struct nigh_share_progress_event {
+    uint64_t done;     /**< Bytes sent or stored so far. */
+    uint64_t total;    /**< The sum of the items' lengths. */
+    size_t items_done; /**< The items that are through. */
+    size_t item_count; /**< All the items. */
+} nigh_share_progress_event;
+
+/**
+ * One comes for each item of an accepted offer, and for each that could not be
+ * offered. A sender hears of its successes last, just before the transfer finishes.
+ */
+typedef struct nigh_share_item_event {
+    const nigh_share_item *item; /**< The item. */
+    nigh_status status;          /**< NIGH_OK, or why it failed. */
+    const char *message;         /**< The cause of a failure, for a person. Otherwise empty. */
+    const char *path;            /**< Where a file was saved, or is sent from. Otherwise NULL. */
+    const char *text;            /**< A text that arrived, or NULL. It may not be printable. */
+    size_t text_len;             /**< Its length. It may hold NULs, besides the one after it. */
+    uint8_t confirmed;           /**< 1 if the receiver is known to have it. Else it was sent. */
+} nigh_share_item_event;
+
+/** How a transfer ended. Treat an unknown value as a failure. */
+typedef uint32_t nigh_share_outcome;
+enum {
+    NIGH_OUTCOME_DONE = 1,             /**< Every item went through. */
+    NIGH_OUTCOME_PARTLY_DONE = 2,      /**< It ran to its end, but some items failed. */
+    NIGH_OUTCOME_DECLINED = 3,         /**< This side said no. */
+    NIGH_OUTCOME_REJECTED = 4,         /**< The peer said no. */
+    NIGH_OUTCOME_NO_SPACE = 5,         /**< The receiver has no room for it. */
+    NIGH_OUTCOME_UNSUPPORTED = 6,      /**< The receiver does not take that kind of item. */
+    NIGH_OUTCOME_CANCELED = 7,         /**< This side canceled. */
+    NIGH_OUTCOME_CANCELED_BY_PEER = 8, /**< The peer canceled. */
+    NIGH_OUTCOME_TIMED_OUT = 9,        /**< The peer fell silent, or nobody answered in time. */
+    NIGH_OUTCOME_LOST = 10,            /**< The link broke, or the peer hung up. */
+    NIGH_OUTCOME_UNREACHABLE = 11,     /**< The peer did not take the call. */
+    NIGH_OUTCOME_PROTOCOL_ERROR = 12,  /**< The peer sent something invalid or tampered with. */
+    NIGH_OUTCOME_FAILED = 13           /**< No item could be read or stored. */
+};
+
+/** Each transfer has exactly one. */
+typedef struct nigh_share_finished_event {
+    nigh_status status;         /**< NIGH_OK only with NIGH_OUTCOME_DONE. */
+    nigh_share_outcome outcome; /**< How it ended, for a program. */
+    const char *message;        /**< The same for a person. */
+    uint64_t done;              /**< Bytes sent or stored. */
+    size_t items_done;          /**< The items that went through. */
+    size_t items_failed;        /**< The items that did not. */
+    uint8_t confirmed;          /**< 1 if the receiver vouches for that. Only nigh can. */
+} nigh_share_finished_event;
+
+/** A Quick Share event. nigh allocates it, and each member of `as` may grow at its end. */
+typedef struct nigh_share_event {
+    nigh_share_event_type type;      /**< Selects the member of `as`. */
+    uint32_t size;                   /**< Bytes filled in. Check it before reading a newer field. */
+    const nigh_share_device *device; /**< NULL for advertising and a medium's error. */
+    nigh_transfer_id transfer;       /**< The transfer that it concerns, or 0. */
+    uint8_t incoming;                /**< 1 if this side receives that transfer. */
+    union nigh_share_event_body {
+        nigh_advertising_event advertising;
+        nigh_medium_error_event medium_error;
+        nigh_share_verify_event verify;
+        nigh_connected_event connected;
+        nigh_medium_changed_event medium_changed;
+        nigh_share_offer_event offer;
+        nigh_share_progress_event progress;
+        nigh_share_item_event item;
+        nigh_share_finished_event finished;
+    } as;
+} nigh_share_event;
+
+/** Receives Quick Share events. It must return: no longjmp() and no C++ exception. */
+typedef void (*nigh_share_event_fn)(const nigh_share_event *event, void *user);
+
+/** ## Quick Share */
+
+/** Sends and receives files and texts in the protocol of Android's share sheet. */
+typedef struct nigh_share nigh_share;
+
+/**
+ * Creates a Quick Share endpoint and stores it in `*share`, or NULL on failure.
+ * Nothing is sent until it receives, discovers or sends. `name`, which anyone nearby
+ * can read, defaults to the host name, and is cut to 113 bytes. `options` may be NULL.
+ *
+ * Errors: NIGH_ERR_UNAVAILABLE if none of the chosen mediums exists.
+ */
+nigh_status nigh_share_new(nigh_context *context, const char *name, nigh_device_type type,
+                           const nigh_options *options, nigh_share **share);
+
+/** Ends every transfer, and stops receiving and looking. Otherwise as nigh_manager_free(). */
+void nigh_share_free(nigh_share *share);
+
+/** As nigh_manager_set_handler(). Without one, every PIN and offer is declined. */
+nigh_status nigh_share_set_handler(nigh_share *share, nigh_share_event_fn handler, void *user,
+                                   nigh_release_fn release);
+
+/**
+ * Makes this side visible to everyone nearby, and takes several senders at once.
+ *
+ * Events: NIGH_EVENT_SHARE_ADVERTISING; then, for each sender,
+ * NIGH_EVENT_SHARE_VERIFY, NIGH_EVENT_SHARE_CONNECTED and NIGH_EVENT_SHARE_OFFER or,
+ * at any point, NIGH_EVENT_SHARE_FINISHED.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE if already receiving, NIGH_ERR_ADDRESS_IN_USE,
+ * NIGH_ERR_UNAVAILABLE.
+ */
+nigh_status nigh_share_start_receiving(nigh_share *share);
+
+/** Hides this side, if it was visible. Transfers under way carry on. */
+nigh_status nigh_share_stop_receiving(nigh_share *share);
+
+/**
+ * Looks for receivers, forgetting those found before. Meanwhile a Bluetooth LE
+ * beacon wakes idle phones, if there is an adapter for it.
+ *
+ * Events: NIGH_EVENT_SHARE_PEER_FOUND, NIGH_EVENT_SHARE_PEER_UPDATED,
+ * NIGH_EVENT_SHARE_PEER_LOST.
+ *
+ * Errors: NIGH_ERR_INVALID_STATE if already discovering, NIGH_ERR_UNAVAILABLE.
+ */
+nigh_status nigh_share_start_discovery(nigh_share *share);
+
+/** Stops looking, if it was. The devices found so far can still be sent to. */
+nigh_status nigh_share_stop_discovery(nigh_share *share);
+
+/**
+ * Writes the URL to show as a QR code, which is the same for the life of `share`. It
+ * needs up to NIGH_LIMIT_QR_CODE bytes. A phone that scans it becomes visible, and
+ * discovery finds it with `qr_matched`. Whoever has seen it is sent to without a PIN.
+ */
+nigh_status nigh_share_qr_code(nigh_share *share, char *url, size_t capacity);
+
+/** Something to send. Set either `path` or `text`. */
+typedef struct nigh_share_source {
+    uint32_t size;         /**< The size of this struct. */
+    nigh_item_kind kind;   /**< With 0: a file for a path, and a link or plain text for a text. */
+    const char *path;      /**< A file, or a folder to send with all the files under it. */
+    const char *text;      /**< A text. */
+    const char *name;      /**< The path's name for the receiver, or NULL for its own. */
+    const char *mime_type; /**< A file's type, or NULL to guess that from its name. */
+} nigh_share_source;
+
+/** How to send, as a mask. */
+typedef uint32_t nigh_share_flags;
+enum {
+    NIGH_SHARE_OFFER_FIRST = 0x1 /**< Names and sizes go before the PIN is confirmed. */
+};
+
+/**
+ * Sends an array of `count` sources to a found device, and stores the id of that
+ * transfer in `*transfer`, unless that is NULL. The call lists the folders, and follows
+ * no link inside them. Each file is opened when its turn comes, so leave it in place
+ * until its result. One that cannot be sent gets its error as that result, and the
+ * rest goes on. If none can, the call returns the first one's error.
+ *
+ * Nothing about the items leaves before nigh_share_confirm(). A phone shows its PIN
+ * only with the offer, though: to compare with that, set NIGH_SHARE_OFFER_FIRST. The
+ * content waits either way.
+ *
+ * Events: NIGH_EVENT_SHARE_VERIFY, NIGH_EVENT_SHARE_CONNECTED,
+ * NIGH_EVENT_SHARE_PROGRESS and NIGH_EVENT_SHARE_ITEM; and last, at any point,
+ * NIGH_EVENT_SHARE_FINISHED.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the device is lost, NIGH_ERR_UNSUPPORTED for a flag
+ * that this library lacks, NIGH_ERR_TOO_LARGE past NIGH_LIMIT_SHARE_ITEMS,
+ * NIGH_ERR_EXHAUSTED.
+ */
+nigh_status nigh_share_send(nigh_share *share, nigh_peer_id device,
+                            const nigh_share_source *sources, size_t count, nigh_share_flags flags,
+                            nigh_transfer_id *transfer);
+
+/**
+ * As nigh_share_send(), for networks that block discovery. `address` is as in
+ * nigh_manager_request_address().
+ */
+nigh_status nigh_share_send_to_address(nigh_share *share, const char *address,
+                                       const nigh_share_source *sources, size_t count,
+                                       nigh_share_flags flags, nigh_transfer_id *transfer);
+
+/**
+ * The sender's yes to the PIN. Confirming one that nobody compared is insecure.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the transfer has finished, NIGH_ERR_INVALID_STATE if
+ * it is not waiting for this answer.
+ */
+nigh_status nigh_share_confirm(nigh_share *share, nigh_transfer_id transfer);
+
+/**
+ * Accepts an offer, and saves its files in an existing directory as
+ * nigh_manager_receive_into_directory() does. If they will not fit, the sender is
+ * told so, and the transfer finishes.
+ *
+ * Events: NIGH_EVENT_SHARE_PROGRESS, NIGH_EVENT_SHARE_ITEM for each item, then
+ * NIGH_EVENT_SHARE_FINISHED.
+ *
+ * Errors: as nigh_share_confirm(), and NIGH_ERR_IO if the directory cannot be
+ * written. The offer then stays open.
+ */
+nigh_status nigh_share_accept(nigh_share *share, nigh_transfer_id transfer, const char *directory);
+
+/** Why a receiver declines. The sender is told. */
+typedef uint32_t nigh_refusal;
+enum {
+    NIGH_REFUSAL_DECLINED = 0,   /**< It is not wanted. */
+    NIGH_REFUSAL_NO_SPACE = 1,   /**< There is no room for it. */
+    NIGH_REFUSAL_UNSUPPORTED = 2 /**< This side does not take that kind of item. */
+};
+
+/**
+ * Says no to an offer or, as the sender, to the PIN.
+ *
+ * Events: NIGH_EVENT_SHARE_FINISHED.
+ *
+ * Errors: as nigh_share_confirm().
+ */
+nigh_status nigh_share_decline(nigh_share *share, nigh_transfer_id transfer, nigh_refusal refusal);
+
+/**
+ * Cancels a transfer in either direction, at any stage. Files that are whole stay.
+ *
+ * Events: NIGH_EVENT_SHARE_FINISHED.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the transfer has finished.
+ */
+nigh_status nigh_share_cancel(nigh_share *share, nigh_transfer_id transfer);
 
 /** ## GATT services */
 

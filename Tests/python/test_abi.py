@@ -7,13 +7,13 @@ import sys
 import pytest
 
 import nigh
-from nigh import _abi, _peripheral_abi, _session_abi
+from nigh import _abi, _peripheral_abi, _session_abi, _share_abi
 from support import LIBRARY, ROOT, run
 
 HEADER = re.sub(r"/\*.*?\*/", "", (ROOT / "include/nigh.h").read_text(), flags=re.DOTALL)
 STRUCTS = [
     each
-    for module in (_abi, _peripheral_abi, _session_abi)
+    for module in (_abi, _peripheral_abi, _session_abi, _share_abi)
     for each in (*vars(module).values(), *module.EVENT_BODIES.values())
     if isinstance(each, type) and issubclass(each, ctypes.Structure)
 ]
@@ -29,6 +29,11 @@ ENUMS = {
     "EVENT_SESSION": _session_abi.EventType,
     "PEER_STATE": nigh.PeerState,
     "SEND": nigh.SendMode,
+    "EVENT_SHARE": _share_abi.EventType,
+    "DEVICE": nigh.DeviceType,
+    "ITEM": nigh.ItemKind,
+    "OUTCOME": nigh.ShareOutcome,
+    "REFUSAL": nigh.Refusal,
     "PROPERTY": nigh.CharacteristicProperties,
     "PERMISSION": nigh.AttributePermissions,
     "ADVERTISEMENT_FIELD": nigh.AdvertisementField,
@@ -88,6 +93,7 @@ def test_constants_are_those_of_the_header(tmp_path):
         ours |= {f"NIGH_{prefix}_{member.name}": member.value for member in members}
     ours["NIGH_SIGNAL_UNKNOWN"] = _abi.SIGNAL_UNKNOWN
     ours["NIGH_PERMISSION_NONE"] = _peripheral_abi.PERMISSION_NONE
+    ours["NIGH_SHARE_OFFER_FIRST"] = _share_abi.OFFER_FIRST
     ours["NIGH_OK"] = ours.pop("NIGH_ERR_OK")
     assert evaluate(re.findall(r"(NIGH_\w+) = ", HEADER), tmp_path) == ours
 

@@ -1,7 +1,8 @@
 """Nearby, device-to-device communication, in Google's Nearby Connections protocol.
 
-Start with `ConnectionManager` for pairs, `Session` for a group, or `PeripheralManager` for a
-Bluetooth LE GATT server. Each has a twin for asyncio, whose name begins with `Async`.
+Start with `ConnectionManager` for pairs, `Session` for a group, `QuickShare` for files to and
+from a phone, or `PeripheralManager` for a Bluetooth LE GATT server. Each has a twin for asyncio,
+whose name begins with `Async`.
 """
 
 import importlib
@@ -143,10 +144,35 @@ if TYPE_CHECKING:
         PeerState,
         SessionPeer,
     )
+    from ._share import AsyncQuickShare, QuickShare
+    from ._share_events import (
+        ShareConnected,
+        ShareEvent,
+        ShareFinished,
+        ShareItemResult,
+        ShareMediumChanged,
+        ShareOffer,
+        ShareProgress,
+        ShareVerify,
+    )
+    from ._share_model import (
+        LIMIT_QR_CODE,
+        LIMIT_SHARE_ITEMS,
+        DeviceType,
+        ItemKind,
+        Refusal,
+        ShareDevice,
+        ShareFile,
+        ShareItem,
+        ShareOutcome,
+        ShareText,
+    )
+    from ._share_transfer import ShareTransfer
 else:
     # These layers load when first named, to keep the import quick.
     _LATER = (
         ("_session", "_session_events", "_session_model"),
+        ("_share", "_share_events", "_share_model", "_share_transfer"),
         ("_advertisement", "_gatt", "_peripheral", "_peripheral_events", "_peripheral_model"),
     )
 
@@ -172,9 +198,11 @@ __all__ = [
     "LIMIT_DISPLAY_NAME",
     "LIMIT_INVITATION_CONTEXT",
     "LIMIT_MESSAGE",
+    "LIMIT_QR_CODE",
     "LIMIT_REQUEST_INFO",
     "LIMIT_SESSION_MESSAGE",
     "LIMIT_SESSION_PEERS",
+    "LIMIT_SHARE_ITEMS",
     "LIMIT_STREAM_NAME",
     "ATTError",
     "ATTRequest",
@@ -189,6 +217,7 @@ __all__ = [
     "AdvertisingStarted",
     "AsyncConnectionManager",
     "AsyncPeripheralManager",
+    "AsyncQuickShare",
     "AsyncReader",
     "AsyncSession",
     "AttributePermissions",
@@ -206,6 +235,7 @@ __all__ = [
     "ConnectionFailed",
     "ConnectionLatency",
     "ConnectionManager",
+    "DeviceType",
     "Disconnected",
     "Ended",
     "Event",
@@ -221,6 +251,7 @@ __all__ = [
     "InvalidStateError",
     "Invitation",
     "InvitationEnded",
+    "ItemKind",
     "LibraryError",
     "Medium",
     "MediumChanged",
@@ -253,11 +284,13 @@ __all__ = [
     "Question",
     "QuestionEnded",
     "QueueFullError",
+    "QuickShare",
     "ReadRequest",
     "Ready",
     "ReadyToUpdate",
     "Reason",
     "Received",
+    "Refusal",
     "Request",
     "Restored",
     "Result",
@@ -268,6 +301,20 @@ __all__ = [
     "SessionLeft",
     "SessionPeer",
     "SessionPeerEvent",
+    "ShareConnected",
+    "ShareDevice",
+    "ShareEvent",
+    "ShareFile",
+    "ShareFinished",
+    "ShareItem",
+    "ShareItemResult",
+    "ShareMediumChanged",
+    "ShareOffer",
+    "ShareOutcome",
+    "ShareProgress",
+    "ShareText",
+    "ShareTransfer",
+    "ShareVerify",
     "Status",
     "Strategy",
     "StrategyError",

@@ -19,7 +19,7 @@ from ctypes import (
 from pathlib import Path
 from typing import Any
 
-from . import _peripheral_abi, _session_abi
+from . import _peripheral_abi, _session_abi, _share_abi
 from ._errors import LibraryError
 from ._event_bodies import EVENT_BODIES
 from ._structs import struct, union
@@ -136,6 +136,7 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_manager_receive_into_fd": (_status, _handle, _id, c_int),
     "nigh_manager_cancel": (_status, _handle, _id, _id),
     **_session_abi.PROTOTYPES,
+    **_share_abi.PROTOTYPES,
     **_peripheral_abi.PROTOTYPES,
 }
 

@@ -18,7 +18,16 @@ from ._errors import (
 from ._events import Result, Sent
 from ._model import Medium, PayloadKind, Peer, Status, Strategy
 from ._native import Manager
-from ._peer_source import Peers, PeerSource, distinct, network_settings, peer_id, sized, time_limit
+from ._peer_source import (
+    Peers,
+    PeerSource,
+    distinct,
+    network_settings,
+    peer_id,
+    sized,
+    time_limit,
+    wire_settings,
+)
 from ._transfer import Ledger, Outcome, Transfer
 
 Attempt = Callable[[], Transfer | None]
@@ -78,10 +87,7 @@ class BaseManager(PeerSource):
             raise InvalidArgumentError(f"{strategy!r} is not a strategy: use a nigh.Strategy")
         service = _arguments.string(service_id, "a service ID")
         settings = list(network_settings(port, interfaces, mediums, decision_timeout))
-        if keep_alive is not None:
-            times = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
-            settings.append(("set_keep_alive", *times))
-        settings.append(("set_extensions", bool(extensions)))
+        settings += wire_settings(keep_alive, extensions)
         settings.append(("set_fast_advertisements", bool(fast_advertisements)))
         settings += _arguments.bluetooth_settings(adapter, state_directory)
         self._ledger = _Connections()

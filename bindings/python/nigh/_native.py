@@ -61,7 +61,14 @@ def _length(value: int) -> int | None:
 
 def _copy(event: Any) -> _events.Event | None:
     """Copies a borrowed event. One of a kind that is newer than this code gives None."""
-    match event.type:
+    if not event.peer:
+        return copy_local(event.type, event)
+    return copy_about(_copy_peer(event.peer[0]), event.type, event)
+
+
+def copy_local(kind: int, event: Any) -> _events.Event | None:
+    """Copies an event that concerns no peer, and has the body of a manager's of this kind."""
+    match kind:
         case EventType.ADVERTISING:
             body = event.as_.advertising
             return _events.Advertising(_text(body.endpoint), Medium(body.medium), body.port or None)
@@ -70,9 +77,7 @@ def _copy(event: Any) -> _events.Event | None:
             return _events.MediumError(
                 Medium(body.medium), Status(body.status), _text(body.message)
             )
-    if not event.peer:
-        return None
-    return copy_about(_copy_peer(event.peer[0]), event.type, event)
+    return None
 
 
 def _copy_peer(peer: Any) -> Peer:

@@ -98,6 +98,15 @@ def network_settings(
         yield "set_decision_timeout", time_limit(decision_timeout)
 
 
+def wire_settings(
+    keep_alive: tuple[float, float] | None, extensions: bool
+) -> Iterator[tuple[object, ...]]:
+    if keep_alive is not None:
+        times = (_arguments.milliseconds(time, "a keep-alive") for time in keep_alive)
+        yield "set_keep_alive", *times
+    yield "set_extensions", bool(extensions)
+
+
 def sized(value: Data) -> tuple[bytes, int]:
     data = _arguments.data(value)
     return data, len(data)

@@ -94,7 +94,7 @@ class Transfer:
 
         After a timeout, the transfer carries on.
         """
-        return self._dispatcher.wait(self._finish, timeout, _unfinished)
+        return self._dispatcher.wait(self._finish, timeout, unfinished)
 
     def __await__(self) -> Generator[Any, None, list[Result]]:
         return self._dispatcher.wait_async(self._finish).__await__()
@@ -113,5 +113,5 @@ def raise_first_failure(results: Iterable[Result]) -> None:
             raise error
 
 
-def _unfinished() -> Exception:
+def unfinished() -> Exception:
     return TimedOutError("the transfer is still under way: wait again, or cancel it")
