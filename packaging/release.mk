@@ -36,7 +36,8 @@ test-packages:
 build/wheelhouse: Tests/requirements.txt | venv
 	rm -rf $@ $@.new
 	$(VENV)/bin/pip download --quiet --disable-pip-version-check --dest $@.new \
-		--only-binary :all: --python-version 3.10 --constraint $< prompt_toolkit rich setuptools
+		--only-binary :all: --python-version 3.10 --constraint $< \
+		prompt_toolkit rich segno setuptools
 	mv $@.new $@
 
 debian-root: root-tools

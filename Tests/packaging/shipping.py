@@ -33,8 +33,12 @@ def pip_install(python, venv, requirement):
 
 
 def expect_demo(*command):
+    """The last step loads Quick Share's modules, and so all that the command depends on."""
     assert run(*command, "--version") == f"nigh {VERSION}\n"
     assert "SHA-256 matches" in run(*command, "demo")
+    assert "cannot send /absent" in run(
+        "sh", "-c", '! "$@" 2>&1', "sh", *command, "send", "/absent"
+    )
 
 
 def expect_exchange(sender, receiver, sample, inbox):

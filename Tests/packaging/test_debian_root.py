@@ -115,7 +115,7 @@ def user_manager(debian):
         run("find", group, "-depth", "-type", "d", "-delete")
 
 
-def test_the_user_service_starts_and_asks(debian, spawn):
+def test_the_user_service_starts_and_logs_what_it_declines(debian, spawn):
     debian.install("systemd", "libnigh0", "python3-nigh", "nigh")
     assert not list((debian / "/etc/systemd").rglob("nigh*"))
     # No journal runs here.
@@ -123,27 +123,22 @@ def test_the_user_service_starts_and_asks(debian, spawn):
         mkdir -p .config/nigh .config/systemd/user/nigh-receive.service.d
         printf '[Service]\\nStandardOutput=append:%%h/log\\nStandardError=inherit\\n' \\
             >.config/systemd/user/nigh-receive.service.d/log.conf
-        echo 'NIGH_RECEIVE_ARGUMENTS=--service com.example.nigh --name "my desk"' \\
+        echo 'NIGH_RECEIVE_ARGUMENTS=--quota 1G --name "my desk"' \\
             >.config/nigh/receive.env"""
     run(*debian.as_user, "sh", "-ec", set_up)
     sample = write_sample(debian.home)
     systemctl = [*debian.as_user, "SYSTEMD_IGNORE_CHROOT=1", "systemctl", "--user"]
-    send = [*debian.as_user, "nigh", "send", "--service=com.example.nigh", "--to=my desk"]
-    log, answers = debian.home / "log", debian / f"{RUNTIME}/nigh-answer"
+    send = [*debian.as_user, "nigh", "send", "--to=my desk", "--yes", "--json", sample.name]
+    log = debian.home / "log"
 
     with user_manager(debian):
         assert run(*systemctl, "show", "--value", "-pActiveState", "nigh-receive") == "inactive\n"
         run(*systemctl, "enable", "--now", "nigh-receive")
-        for answer, status in (("n", 3), ("y", 0)):
-            sender = spawn(*send, "--yes", "--json", sample.name)
-            code = sender.expect_json(event="verify")["code"]
-            wait_until(lambda code=code: code in log.read_text(), "the code in the log")
-            run(*debian.as_user, "sh", "-c", f"echo {answer} >$XDG_RUNTIME_DIR/nigh-answer")
-            sender.finish(status)
-        saved = debian.home / "Downloads" / sample.name
-        wait_until(saved.exists, "the file")
-        assert saved.read_bytes() == sample.read_bytes()
+        spawn(*send).finish(3)
+        declined = re.compile(rf"Declined .*nobody is there.*{sample.name}")
+        wait_until(lambda: declined.search(log.read_text()), "the refusal in the log")
+        assert f"Receiving into {HOME}/Downloads." in log.read_text()
+        assert list((debian.home / "Downloads").iterdir()) == []
 
         run(*systemctl, "stop", "nigh-receive")
         assert run(*systemctl, "show", "--value", "-pResult", "nigh-receive") == "success\n"
-        wait_until(lambda: not answers.exists(), "the end of the pipe for answers")

@@ -73,6 +73,12 @@ def test_the_command_works_with_the_python_and_modules_of_debian(usr, libdir):
     expect_demo(*AS_INSTALLED, *paths, "PYTHONNOUSERSITE=1", usr / "bin/nigh")
 
 
+def test_debians_segno_draws_the_qr_code(usr):
+    paths = [f"PYTHONPATH={usr}/lib/python3/dist-packages", "PYTHONNOUSERSITE=1"]
+    source = "from nigh._command.qr import drawn; print(len(drawn('x' * 84, 80, 24, False)))"
+    assert run(*AS_INSTALLED, *paths, "/usr/bin/python3", "-c", source) == "23\n"
+
+
 def completions(usr, *words):
     """What bash offers for the last word."""
     tab = 'COMP_WORDS=(nigh "$@"); COMP_CWORD=$#; _shtab_nigh; echo "${COMPREPLY[@]}"'
@@ -98,6 +104,7 @@ def test_bash_completes_verbs_and_paths(usr):
     assert completions(usr, "send", "--yes", "bin/n") == {"bin/nigh"}
     assert completions(usr, "receive", "--dir", "sh") == {"share"}
     assert completions(usr, "scan", "--medium", "b") == {"ble", "ble-gatt"}
+    assert completions(usr, "send", "--device-type", "t") == {"tablet"}
 
 
 def test_a_changelog_that_disagrees_with_the_header_stops_the_build(tmp_path, spawn):

@@ -5,7 +5,16 @@ import pytest
 
 import nigh
 
-from .helpers import NIGH, connect, new_manager
+from .helpers import NIGH, connect, new_manager, verb_flags
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch, tmp_path_factory):
+    """Keeps the command from the real download folder and state."""
+    monkeypatch.setenv("HOME", str(folder := tmp_path_factory.mktemp("home")))
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DOWNLOAD_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
 
 
 @pytest.fixture
@@ -43,10 +52,10 @@ def pair(make):
 
 @pytest.fixture
 def command(spawn, service, tmp_path):
-    """Starts a verb with --json in the test's service and folder."""
+    """Starts a verb with --json in the test's folder and service. No service is Quick Share."""
 
     def command(verb, *arguments, json=True, **options):
-        flags = ["--service", service, "--interface", "lo", *(["--json"] if json else [])]
+        flags = [*verb_flags(service), *(["--json"] if json else [])]
         return spawn(*NIGH, verb, *flags, *arguments, cwd=tmp_path, **options)
 
     return command

@@ -1,5 +1,6 @@
 """Short ways to bring managers and commands to a known state."""
 
+import json
 import socket
 import sys
 import textwrap
@@ -16,6 +17,19 @@ def expect(manager, kind):
         if isinstance(event, kind):
             return event
     raise AssertionError(f"closed before {kind}")
+
+
+def verb_flags(service):
+    return [*(["--service", service] if service else []), "--interface", "lo"]
+
+
+def events(process, name):
+    return [each for each in map(json.loads, process.lines) if each["event"] == name]
+
+
+def files(folder):
+    found = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
 
 
 def new_manager(service="test", kind=nigh.ConnectionManager, **options):

@@ -11,19 +11,10 @@ import unicodedata
 import pytest
 
 import nigh
-from nigh._command import common
+from nigh._command import folders
 from support import PATIENCE_S, run, wait_until
 
-from .helpers import NIGH, confirm, expect, listen
-
-
-def events(process, name):
-    return [each for each in map(json.loads, process.lines) if each["event"] == name]
-
-
-def files(folder):
-    found = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+from .helpers import NIGH, confirm, events, expect, files, listen
 
 
 def dial(manager, process, info="guest"):
@@ -239,7 +230,7 @@ def test_beside_the_lan_missing_bluetooth_is_a_warning_only_if_named(command, re
 def test_the_state_directory_follows_xdg(monkeypatch, state_home, home, expected):
     monkeypatch.setenv("XDG_STATE_HOME", state_home)
     monkeypatch.setenv("HOME", home)
-    assert common._state_directory() == expected
+    assert folders.state_directory() == expected
 
 
 def test_an_address_that_takes_no_call_fails(command):
@@ -255,7 +246,16 @@ def test_an_address_that_takes_no_call_fails(command):
     ("arguments", "status", "complaint"),
     [
         ("", 2, "choose one of"),
-        ("receive", 2, "--service is required"),
+        ("receive --service=", 2, "--service is empty"),
+        ("receive --strategy star", 2, "always point-to-point"),
+        ("receive --quota lots", 2, "not a size, such as 500M"),
+        ("receive --quota 0 --service s", 2, "--quota is for Quick Share"),
+        ("receive --device-type toaster", 2, "one of: unknown, phone"),
+        ("send --service s --offer-first x", 2, "--offer-first is for Quick Share"),
+        ("send --qr --address h:1 x", 2, "does not go with --address"),
+        ("send --stdin-name a x", 2, "there is no -"),
+        ("send -", 2, "no terminal"),
+        ("send /absent", 1, "cannot send /absent: No such file"),
         ("send --service s", 2, "nothing to send"),
         ("send --service s - --yes -", 2, "only once"),
         ("send --service s -", 2, "no terminal"),

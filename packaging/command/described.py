@@ -14,17 +14,23 @@ _MANUAL_SECTIONS = {
     ),
     "files": (
         "~/.config/nigh/receive.env sets NIGH_RECEIVE_ARGUMENTS for the systemd user unit "
-        "nigh-receive.service. While --medium classic has renamed an adapter, its own name is "
+        "nigh-receive.service. ~/.config/user-dirs.dirs names the download folder. "
+        "$XDG_STATE_HOME/nigh/quota has the records of --quota. "
+        "While --medium classic has renamed an adapter, its own name is "
         "noted in $XDG_STATE_HOME/nigh (by default ~/.local/state/nigh)."
     ),
-    "see also": "command.md, chat.md and install.md, in /usr/share/doc/nigh.",
+    "see also": "quick-share.md, command.md, chat.md and install.md, in /usr/share/doc/nigh.",
 }
 
 
 def parser() -> argparse.ArgumentParser:
     top, verbs = parsers()
     completions = {"dir": shtab.DIRECTORY, "paths": shtab.FILE}
-    words = {"mediums": [*map(spelling, nigh.Medium)], "strategy": [*map(spelling, nigh.Strategy)]}
+    words = {
+        "mediums": [*map(spelling, nigh.Medium)],
+        "strategy": [*map(spelling, nigh.Strategy)],
+        "device_type": [*map(spelling, nigh.DeviceType)],
+    }
     for verb in verbs.values():
         for action in verb._actions:
             if action.dest in completions:

@@ -108,7 +108,7 @@ def test_two_peers_that_dial_each_other_get_one_connection(rig, medium):
 def test_services_and_processes_share_an_adapter(rig, spawn, medium):
     name = "ble" if medium == BLE else "ble-gatt"
     options = "--service", SERVICE, "--medium", name, "--adapter", "hci0", "--yes", "--json"
-    child = spawn(*NIGH, "receive", "--name", "child", *options)
+    child = spawn(*NIGH, "receive", "--dir", "/dev/shm", "--name", "child", *options)
     endpoint = child.expect_json(event="advertising")["endpoint"]
     twin = Party(rig, mediums=medium).advertise("twin")
     other = Party(rig, mediums=medium, service="com.example.other").advertise("other")
@@ -179,7 +179,7 @@ def test_a_killed_peer_is_lost_and_a_living_one_is_not(rig, spawn, host, guest):
     # The killed peer's adapter goes on being heard.
     start_peripheral(rig, rig.adapters[2])
     options = "--service", SERVICE, "--medium", "ble", "--adapter", "hci2", "--json"
-    child = spawn(*NIGH, "receive", *options)
+    child = spawn(*NIGH, "receive", "--dir", "/dev/shm", *options)
     killed = guest.find(child.expect_json(event="advertising")["endpoint"])
     child.signal(signal.SIGKILL)
     assert guest.expect(nigh.PeerLost, patience=60).peer == killed

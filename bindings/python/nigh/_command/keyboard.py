@@ -6,6 +6,7 @@ import os
 import termios
 
 from .exits import Exit, Failure
+from .options import STDIN, Options
 
 _LONGEST_LINE = 4096
 
@@ -40,18 +41,29 @@ class Keyboard:
         return line
 
     async def _read(self) -> bytes:
-        loop = asyncio.get_running_loop()
-        readable = asyncio.Event()
-        with contextlib.suppress(PermissionError):  # A file cannot be polled, and never blocks.
-            loop.add_reader(self._fd, readable.set)
-            try:
-                await readable.wait()
-            finally:
-                loop.remove_reader(self._fd)
+        await readable(self._fd)
         try:
             return os.read(self._fd, _LONGEST_LINE)
         except OSError:  # As under nohup, or after the terminal has gone.
             return b""
+
+
+async def readable(fd: int) -> None:
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    try:
+        loop.add_reader(fd, ready.set)
+    except PermissionError:  # A file cannot be polled, and never blocks.
+        return await asyncio.sleep(0)
+    try:
+        await ready.wait()
+    finally:
+        loop.remove_reader(fd)
+
+
+def sender_keyboard(options: Options) -> Keyboard | None:
+    """Where a sender's answers come from, if it asks at all."""
+    return None if options.yes else terminal() if STDIN in options.paths else Keyboard(0)
 
 
 def terminal() -> Keyboard:

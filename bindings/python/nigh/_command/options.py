@@ -1,27 +1,28 @@
 """The command line."""
 
 import argparse
-import math
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+import enum
 
 import nigh
 
-T = TypeVar("T")
+from .sizes import parse_size
+from .values import choice, host_and_port, port_number, seconds
 
 SEARCH_SECONDS = 30.0
 DEFAULT_ROOM = "nigh-chat"
+STDIN = "-"
+_QUICK_SHARE_ONLY = ("device_type", "quota", "qr", "offer_first", "stdin_name")
 
 
-def spelling(member: nigh.Strategy | nigh.Medium | nigh.Cipher | nigh.Reason) -> str:
+def spelling(member: enum.Enum) -> str:
     """An enumeration's member as it is written in flags and in JSON."""
     return str(member.name).lower().replace("_", "-")
 
 
 class Options(argparse.Namespace):
     verb: str
-    service: str
-    strategy: nigh.Strategy
+    service: str | None
+    strategy: nigh.Strategy | None
     interfaces: list[str] | None
     mediums: list[nigh.Medium] | None
     adapter: str | None
@@ -31,7 +32,7 @@ class Options(argparse.Namespace):
     name: str
     yes: bool
     port: int
-    dir: str
+    dir: str | None
     once: bool
     to: str | None
     address: tuple[str, int] | None
@@ -39,6 +40,15 @@ class Options(argparse.Namespace):
     paths: list[str]
     room: str
     hidden: bool
+    device_type: nigh.DeviceType | None
+    quota: int | None
+    qr: bool
+    offer_first: bool
+    stdin_name: str | None
+
+    @property
+    def quick_share(self) -> bool:
+        return self.verb in ("receive", "send", "scan") and self.service is None
 
 
 def parse(arguments: list[str]) -> Options:
@@ -54,27 +64,46 @@ def parse(arguments: list[str]) -> Options:
 
     # Only a verb's own parser can take paths between flags, and that mode mishandles "--".
     verb = verbs[arguments[0]]
-    options = Options(verb=arguments[0], port=0)
+    options = Options(verb=arguments[0], port=0, name="", device_type=None)
     end = arguments.index("--") if "--" in arguments else len(arguments)
     verb.parse_intermixed_args(arguments[1:end], options)
     if literal := arguments[end + 1 :]:
         if options.verb != "send":
             verb.error(f"unrecognized arguments: {' '.join(literal)}")
         options.paths = [*options.paths, *literal]
-    if options.verb not in ("chat", "demo") and not options.service:
-        verb.error("--service is required: give the service ID that the other side uses")
-    if options.verb == "send":
-        if not options.paths and not options.texts:
-            verb.error("nothing to send: give a path, - for stdin, or --text")
-        if options.paths.count("-") > 1:
-            verb.error("stdin can be sent only once")
+    if mistake := _mistake(options):
+        verb.error(mistake)
     return options
+
+
+def _mistake(options: Options) -> str | None:
+    if options.quick_share:
+        if options.strategy not in (None, nigh.Strategy.POINT_TO_POINT):
+            return "Quick Share is always point-to-point: drop --strategy, or give --service"
+    elif vars(options).get("service") == "":
+        return "--service is empty: give the other side's service ID, or drop it for Quick Share"
+    else:
+        for name in _QUICK_SHARE_ONLY:
+            if (value := vars(options).get(name)) is not None and value is not False:
+                return f"--{name.replace('_', '-')} is for Quick Share: drop it, or drop --service"
+    if options.verb != "send":
+        return None
+    if not options.paths and not options.texts:
+        return "nothing to send: give a path, - for stdin, or --text"
+    if options.paths.count(STDIN) > 1:
+        return "stdin can be sent only once"
+    if options.stdin_name is not None and STDIN not in options.paths:
+        return "--stdin-name names what - sends, and there is no -"
+    if options.qr and options.address:
+        return "--qr finds the receiver, so it does not go with --address"
+    return None
 
 
 def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="nigh",
-        description="Find nearby devices, and exchange messages and files with them.",
+        description="Find nearby devices, and exchange messages and files with them. "
+        "receive, send and scan speak Android's Quick Share, unless --service is given.",
         epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 rejected, 4 nobody found.",
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
@@ -88,14 +117,33 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     receive = verb("receive", "be visible, and save what is sent")
     _add_network(receive, "give up after this long without a connection")
     _add_identity(receive)
-    receive.add_argument("--dir", default=".", help="where to save (default: here)")
-    receive.add_argument("--once", action="store_true", help="end with the first connection")
+    _add_device_type(receive)
+    receive.add_argument("--dir", help="where to save (default: your download folder)")
+    receive.add_argument("--once", action="store_true", help="end with the first accepted transfer")
+    receive.add_argument(
+        "--quota",
+        type=parse_size,
+        metavar="SIZE",
+        help="decline what would bring the received files in that folder past this: 500M, 2GB",
+    )
     _add_port(receive)
 
     send = verb("send", "send files, folders, text or stdin")
     _add_network(send, f"how long to look (default: {SEARCH_SECONDS:g}) and to wait for a yes")
     _add_identity(send)
-    _add_target(send, "the receiver's name or endpoint ID", "connect without discovery")
+    _add_device_type(send)
+    _add_target(
+        send,
+        "the receiver's name or endpoint ID, or a nameless one's type",
+        "connect without discovery",
+    )
+    send.add_argument("--qr", action="store_true", help="show a QR code, and send to who scans it")
+    send.add_argument(
+        "--offer-first",
+        action="store_true",
+        help="send names and sizes before the PIN is confirmed, so that a phone shows its PIN",
+    )
+    send.add_argument("--stdin-name", metavar="NAME", help="the file name of - (default: stdin)")
     send.add_argument(
         "--text", dest="texts", metavar="TEXT", action="append", default=[], help="a message"
     )
@@ -117,7 +165,7 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     chat.add_argument("--dir", help="save files here unasked (default: ask, and save here)")
     chat.add_argument(
         "--timeout",
-        type=_seconds,
+        type=seconds,
         metavar="SECONDS",
         help="how long to wait for a yes and, in a piped chat, for someone to join",
     )
@@ -129,13 +177,16 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
 
 
 def _add_network(verb: argparse.ArgumentParser, timeout_help: str) -> None:
-    verb.add_argument("--service", metavar="ID", help="the service ID of both sides (required)")
-    verb.add_argument("--timeout", type=_seconds, metavar="SECONDS", help=timeout_help)
+    verb.add_argument(
+        "--service",
+        metavar="ID",
+        help="speak Nearby Connections to this service ID, not Quick Share",
+    )
+    verb.add_argument("--timeout", type=seconds, metavar="SECONDS", help=timeout_help)
     verb.add_argument(
         "--strategy",
-        type=_choice({spelling(strategy): strategy for strategy in nigh.Strategy}),
-        default=nigh.Strategy.CLUSTER,
-        help="cluster (default), star or point-to-point; the same on both sides",
+        type=choice({spelling(strategy): strategy for strategy in nigh.Strategy}),
+        help="with --service: cluster (default), star or point-to-point, as on the other side",
     )
     _add_mediums(verb)
     verb.add_argument(
@@ -158,7 +209,7 @@ def _add_mediums(verb: argparse.ArgumentParser) -> None:
         "--medium",
         dest="mediums",
         action="append",
-        type=_choice({spelling(medium): medium for medium in nigh.Medium}),
+        type=choice({spelling(medium): medium for medium in nigh.Medium}),
         metavar="MEDIUM",
         help="use only this medium: lan, ble, ble-gatt or classic (repeatable)",
     )
@@ -170,7 +221,7 @@ def _add_mediums(verb: argparse.ArgumentParser) -> None:
 def _add_port(verb: argparse.ArgumentParser) -> None:
     verb.add_argument(
         "--port",
-        type=_port,
+        type=port_number,
         metavar="N",
         help="listen on this port, and also take peers from beyond the local links",
     )
@@ -184,47 +235,16 @@ def _add_identity(
     verb.add_argument("--yes", action="store_true", help=yes_help)
 
 
+def _add_device_type(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument(
+        "--device-type",
+        type=choice({spelling(each): each for each in nigh.DeviceType}),
+        metavar="TYPE",
+        help="the icon that others see: laptop (default), phone, tablet, foldable, car or xr",
+    )
+
+
 def _add_target(verb: argparse.ArgumentParser, name_help: str, address_help: str) -> None:
     target = verb.add_mutually_exclusive_group()
     target.add_argument("--to", metavar="NAME", help=name_help)
     target.add_argument("--address", type=host_and_port, metavar="HOST:PORT", help=address_help)
-
-
-def _choice(choices: Mapping[str, T]) -> Callable[[str], T]:
-    def convert(text: str) -> T:
-        try:
-            return choices[text.strip().lower().replace("_", "-")]
-        except KeyError:
-            known = ", ".join(choices)
-            raise argparse.ArgumentTypeError(f"{text!r} is not one of: {known}") from None
-
-    return convert
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < (seconds := float(text)) < math.inf:
-            return seconds
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
-
-
-def _port(text: str) -> int:
-    digits = text.strip()
-    if digits.isdecimal() and len(digits) <= 5 and int(digits) <= 65535:
-        return int(digits)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 0 to 65535")
-
-
-def host_and_port(text: str) -> tuple[str, int]:
-    host, _, port = text.strip().rpartition(":")
-    if host.startswith("[") and host.endswith("]"):
-        host = host[1:-1]
-    elif ":" in host:
-        host = ""
-    if not host or not _port(port):
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not HOST:PORT, such as laptop:4000 or [2001:db8::7]:4000"
-        )
-    return host, _port(port)

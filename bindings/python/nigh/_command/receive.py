@@ -5,8 +5,9 @@ import posixpath
 
 import nigh
 
-from .common import Manager, deadline_after, first_of, prepare_directory
+from .common import Manager, deadline_after, first_of
 from .exits import Exit, Failure
+from .folders import download_directory, prepare_directory
 from .keyboard import Keyboard
 from .mediums import uses_lan
 from .options import Options
@@ -15,15 +16,23 @@ from .verifier import Verifier
 
 
 async def receive(options: Options, report: Report) -> Exit:
-    directory = prepare_directory(options.dir)
+    directory = chosen_directory(options)
     async with Manager(options) as manager:
         manager.start_advertising(options.name)
-        report.note(f"Receiving into {directory}. Ctrl-C stops.")
-        if uses_lan(options) and not options.port:
-            report.note("The port changes with each run, unless --port fixes it.")
+        announce(options, report, directory)
         verifier = Verifier(manager, report, None if options.yes else Keyboard(0))
         receiver = _Receiver(manager, options, report, verifier, directory)
         return await first_of(receiver.run(), verifier.run())
+
+
+def chosen_directory(options: Options) -> str:
+    return prepare_directory(download_directory() if options.dir is None else options.dir)
+
+
+def announce(options: Options, report: Report, directory: str) -> None:
+    report.note(f"Receiving into {directory}. Ctrl-C stops.")
+    if uses_lan(options) and not options.port:
+        report.note("The port changes with each run, unless --port fixes it.")
 
 
 class _Receiver:

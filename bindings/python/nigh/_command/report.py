@@ -13,6 +13,7 @@ from .text import printable
 
 MDNS_PORT = 5353
 REFUSALS = (nigh.Reason.DECLINED, nigh.Reason.REJECTED)
+WithCode = nigh.Verify | nigh.ShareVerify | nigh.ShareOffer
 
 
 class Report(Protocol):
@@ -45,11 +46,7 @@ class JSONReport:
     def event(self, event: nigh.Event, label: str = "") -> None:
         if described := describe(event, label):
             name, fields = described
-            peer = (
-                {"endpoint": event.peer.endpoint, "name": event.peer.name}
-                if isinstance(event, nigh.PeerEvent)
-                else {}
-            )
+            peer = peer_fields(event.peer) if isinstance(event, nigh.PeerEvent) else {}
             self.record(name, **{**peer, **fields})
 
     def record(self, event: str, /, **fields: object) -> None:
@@ -92,13 +89,7 @@ def describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | N
         case nigh.PeerLost():
             return "lost", {}
         case nigh.Verify():
-            return "verify", {
-                "code": event.code,
-                "token": event.token,
-                "fingerprint": event.fingerprint,
-                "remembered": False,
-                "suspect": event.suspect,
-            }
+            return "verify", code_fields(event)
         case nigh.Connected(medium=medium, cipher=cipher):
             return "connected", {"medium": spelling(medium), "cipher": spelling(cipher)}
         case nigh.Disconnected(reason=reason, message=message):
@@ -115,6 +106,23 @@ def describe(event: nigh.Event, label: str) -> tuple[str, dict[str, object]] | N
         case nigh.Result():
             return _describe_result(event, label)
     return None
+
+
+def peer_fields(peer: nigh.Peer) -> dict[str, object]:
+    fields: dict[str, object] = {"endpoint": peer.endpoint, "name": peer.name}
+    if isinstance(peer, nigh.ShareDevice):
+        fields |= {"device_type": spelling(peer.device_type), "qr_matched": peer.qr_matched}
+    return fields
+
+
+def code_fields(event: WithCode) -> dict[str, object]:
+    return {
+        "code": event.code,
+        "token": event.token,
+        "fingerprint": event.fingerprint,
+        "remembered": False,
+        "suspect": event.suspect,
+    }
 
 
 def content(data: bytes) -> dict[str, str]:

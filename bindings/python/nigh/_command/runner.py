@@ -24,17 +24,7 @@ _SIGNALLED = 128
 
 def run(options: Options) -> int:
     _prepare_streams()
-    report: Report
-    if options.json:
-        report = JSONReport()
-    elif options.verb == "chat" and os.isatty(0) and os.isatty(1) and _is_capable_terminal():
-        from .chat.terminal import Terminal  # prompt_toolkit is slow to import.
-
-        report = Terminal()
-    else:
-        from .screen import Screen  # rich is slow to import.
-
-        report = Screen()
+    report = _report(options)
     try:
         with contextlib.closing(report):
             return asyncio.run(_supervise(options, report))
@@ -50,12 +40,34 @@ def run(options: Options) -> int:
     return status
 
 
+def _report(options: Options) -> Report:
+    """Imports only what it needs, since rich and prompt_toolkit are slow to import."""
+    if options.quick_share and options.json:
+        from .share.report import ShareJSONReport
+
+        return ShareJSONReport()
+    if options.json:
+        return JSONReport()
+    if options.quick_share:
+        from .share.screen import ShareScreen
+
+        return ShareScreen()
+    if options.verb == "chat" and os.isatty(0) and os.isatty(1) and _is_capable_terminal():
+        from .chat.terminal import Terminal
+
+        return Terminal()
+    from .screen import Screen
+
+    return Screen()
+
+
 def _is_capable_terminal() -> bool:
     return os.environ.get("TERM", "dumb").lower() not in ("", "dumb", "unknown")
 
 
 async def _supervise(options: Options, report: Report) -> int:
-    verb = getattr(importlib.import_module(f".{options.verb}", __package__), options.verb)
+    layer = ".share" if options.quick_share and options.verb != "scan" else ""
+    verb = getattr(importlib.import_module(f"{layer}.{options.verb}", __package__), options.verb)
     if "NIGH_LOG" in os.environ:  # Then the library writes to stderr by itself.
         logging.getLogger("nigh").addHandler(logging.NullHandler())
     else:

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from rich import progress
 from rich.console import Console, RenderableType
 from rich.control import Control
-from rich.filesize import decimal
 from rich.segment import ControlType
 from rich.table import Column
 from rich.text import Text
@@ -17,8 +16,9 @@ import nigh
 
 from .digits import large
 from .mediums import titles
-from .report import MDNS_PORT
-from .text import printable, title
+from .report import MDNS_PORT, WithCode
+from .sizes import size_text
+from .text import printable, title, titled_with_type
 
 _REFRESH_SECONDS = 0.1
 _ECHO_SECONDS = 5
@@ -60,14 +60,12 @@ class _Bars:
         self._tasks: dict[int, progress.TaskID] = {}
         self._drawn = 0.0
 
-    def update(self, event: nigh.Progress, label: str) -> None:
-        if event.payload not in self._tasks:
-            if event.done == event.total:
+    def update(self, key: int, label: str, done: int, total: int | None) -> None:
+        if key not in self._tasks:
+            if done == total:
                 return
-            self._tasks[event.payload] = self._progress.add_task(
-                printable(os.path.basename(label)), total=event.total, completed=event.done
-            )
-        self._progress.update(self._tasks[event.payload], completed=event.done)
+            self._tasks[key] = self._progress.add_task("", total=total, completed=done)
+        self._progress.update(self._tasks[key], completed=done, description=printable(label))
 
     def draw(self) -> None:
         if self._tasks and time.monotonic() - self._drawn >= _REFRESH_SECONDS:
@@ -115,8 +113,9 @@ class Screen:
             case nigh.PeerLost(peer=peer):
                 self._shown.pop(peer.id, None)
                 self._say(f"Lost {title(peer)}", "dim")
-            case nigh.Verify():
-                self._show_code(event)
+            case nigh.Verify(peer=peer, code=code, token=token):
+                heading = f"{'Request from' if event.incoming else 'Connecting to'} {title(peer)}"
+                self._show_code(event, heading, f"Code {code} (Apple devices show {token})")
             case nigh.Connected(peer=peer, medium=medium):
                 self._say(f"Connected to {title(peer)} over {titles(medium)}.", "green")
             case nigh.MediumChanged(peer=peer, medium=medium):
@@ -127,12 +126,12 @@ class Screen:
                 self._say(f"Disconnected from {title(peer)}.", "dim")
             case nigh.Disconnected(peer=peer, message=message):
                 self.failure(f"disconnected from {title(peer)}: {message}")
-            case nigh.Message():
-                self._show_message(event)
-            case nigh.Progress():
-                self._bars.update(event, label)
-                if self._question is None:
-                    self._bars.draw()
+            case nigh.Message(peer=peer, data=data):
+                self._show_text(
+                    f"Message from {title(peer)}:", data.decode(errors="backslashreplace")
+                )
+            case nigh.Progress(payload=payload, done=done, total=total):
+                self._show_progress(payload, os.path.basename(label), done, total)
             case nigh.Result():
                 self._show_result(event, label)
 
@@ -164,26 +163,32 @@ class Screen:
         self._shown[peer.id] = peer
         where = f" on {titles(peer.mediums)}" if peer.mediums else ""
         signal = "" if peer.signal_strength is None else f", {peer.signal_strength} dBm"
-        self._say(f"{verb} {title(peer)}{where}{signal}", style)
+        self._say(f"{verb} {titled_with_type(peer)}{where}{signal}", style)
 
-    def _show_code(self, event: nigh.Verify) -> None:
-        self._say("")
-        self._say(f"{'Request from' if event.incoming else 'Connecting to'} {title(event.peer)}")
-        self._say("")
-        for row in large(event.code, "#" if self._out.options.ascii_only else "█"):
-            self._say(f"    {row}", "cyan")
-        self._say("")
-        self._say(f"Code {event.code} (Apple devices show {event.token})", "bold")
+    def _show_progress(self, key: int, label: str, done: int, total: int | None) -> None:
+        self._bars.update(key, label, done, total)
+        if self._question is None:
+            self._bars.draw()
+
+    def _show_code(self, event: WithCode, heading: str, caption: str) -> None:
+        if self._out.is_terminal:
+            rows = large(event.code, "#" if self._out.options.ascii_only else "█")
+            self._say("")
+            self._say(heading)
+            self._print(self._out, Text("".join(f"\n    {row}" for row in rows) + "\n", "cyan"))
+        else:  # A log has no use for large type.
+            self._say(heading)
+        self._say(caption, "bold")
         if event.suspect:
             self._say("Warning: someone may be trying for a matching code.", "bold red")
             self._say(f"Compare the fingerprint too: {event.fingerprint}", "bold red")
         else:
             self._say(f"Fingerprint {event.fingerprint}", "dim")
 
-    def _show_message(self, event: nigh.Message) -> None:
-        # The margin keeps a message from posing as the command's own lines.
-        lines = event.data.decode(errors="backslashreplace").replace("\r\n", "\n").split("\n")
-        self._say(f"Message from {title(event.peer)}:")
+    def _show_text(self, heading: str, text: str) -> None:
+        # The margin keeps a text from posing as the command's own lines.
+        lines = text.replace("\r\n", "\n").split("\n")
+        self._say(heading)
         self._print(self._out, Text("\n".join(f"  > {printable(line)}" for line in lines)))
 
     def _show_result(self, result: nigh.Result, label: str) -> None:
@@ -191,9 +196,9 @@ class Screen:
         if not result.ok:
             self.failure(f"{label}: {result.message}")
         elif isinstance(result, nigh.Sent):
-            self._say(f"Sent {label} ({decimal(result.done)})")
+            self._say(f"Sent {label} ({size_text(result.done)})")
         else:
-            self._say(f"Saved {result.path} ({decimal(result.done)})")
+            self._say(f"Saved {result.path} ({size_text(result.done)})")
 
     def _say(self, message: str, style: str = "") -> None:
         self._print(self._out, _line(message, style))
@@ -213,7 +218,7 @@ class Screen:
 
 
 def _is_news(peer: nigh.Peer, shown: nigh.Peer) -> bool:
-    if peer.mediums != shown.mediums:
+    if (peer.mediums, peer.name) != (shown.mediums, shown.name):
         return True
     if peer.signal_strength is None or shown.signal_strength is None:
         return peer.signal_strength is not None

@@ -11,17 +11,15 @@ from .addresses import resolve_at_start
 from .common import Manager, first_of
 from .entries import EmptyFolder, File, Unsendable, entries
 from .exits import Exit, Failure
-from .keyboard import Keyboard, terminal
-from .options import SEARCH_SECONDS, Options
+from .keyboard import Keyboard, sender_keyboard
+from .options import STDIN, Options
 from .report import REFUSALS, Report
 from .search import Search
 from .verifier import Verifier
 
-STDIN = "-"
-
 
 async def send(options: Options, report: Report) -> Exit:
-    keyboard = None if options.yes else terminal() if STDIN in options.paths else Keyboard(0)
+    keyboard = sender_keyboard(options)
     batch = _Batch(options, report)
     addresses = resolve_at_start(*options.address) if options.address else []
     async with Manager(options) as manager:
@@ -41,15 +39,9 @@ async def _request_found(
     report: Report,
     keyboard: Keyboard | None,
 ) -> None:
-    search = Search(manager, report, options.timeout or SEARCH_SECONDS)
-    report.note(f"Looking for receivers of {options.service}.")
+    search = Search(manager, options, report)
     while True:
-        if options.to is not None:
-            peer = await search.named(options.to)
-        elif keyboard and keyboard.is_terminal and report.for_people:
-            peer = await search.picked(keyboard)
-        else:
-            peer = await search.first()
+        peer = await search.choose(keyboard)
         if manager.request(peer, options.name):
             return manager.stop_discovery()
         search.forget(peer)

@@ -1,5 +1,6 @@
 """Text from peers and from people."""
 
+import itertools
 import re
 import unicodedata
 
@@ -22,8 +23,47 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", caseless).split())
 
 
+def clipped(text: str, cells: int) -> str:
+    """Printable, and at most so wide. The middle goes, since the end of a name says what it is."""
+    text = printable(text).replace("\t", " ")
+    if sum(map(_cells, text)) <= cells:
+        return text
+    half = max(cells - 3, 2) // 2
+    return f"{_start(text, half)}...{_start(text[::-1], half)[::-1]}"
+
+
+def _start(text: str, cells: int) -> str:
+    widths = itertools.accumulate(map(_cells, text))
+    return text[: sum(1 for _ in itertools.takewhile(lambda width: width <= cells, widths))]
+
+
+def _cells(character: str) -> int:
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
 def title(peer: nigh.Peer) -> str:
     """A peer's name, with the endpoint ID that tells it from its namesakes."""
     if not peer.endpoint:
         return peer.name or "the peer"
-    return f"{peer.name or 'nameless'} ({peer.endpoint})"
+    return f"{_label(peer)} ({peer.endpoint})"
+
+
+def titled_with_type(peer: nigh.Peer) -> str:
+    kind = _device_type(peer)
+    return f"{title(peer)}, {kind}" if kind and peer.name else title(peer)
+
+
+def names(peer: nigh.Peer) -> list[str]:
+    """Whatever a person may call it by."""
+    return [
+        *filter(None, (peer.name or _device_type(peer), _label(peer), title(peer), peer.endpoint))
+    ]
+
+
+def _label(peer: nigh.Peer) -> str:
+    return peer.name or f"nameless {_device_type(peer)}".rstrip()
+
+
+def _device_type(peer: nigh.Peer) -> str:
+    known = isinstance(peer, nigh.ShareDevice) and peer.device_type.name.lower()
+    return known if known and not known.startswith("unknown") else ""

@@ -5,8 +5,9 @@ import os
 import nigh
 
 from ..addresses import resolve_at_start
-from ..common import first_of, network_options, prepare_directory
+from ..common import first_of, network_options
 from ..exits import Exit
+from ..folders import prepare_directory
 from ..keyboard import Keyboard, terminal
 from ..options import Options
 from ..report import Report

@@ -11,7 +11,7 @@ import nigh
 from ..addresses import resolve
 from ..exits import Failure
 from ..keyboard import Keyboard
-from ..options import host_and_port
+from ..values import host_and_port
 from .files import Files
 from .people import Person
 from .questions import Question, Questions

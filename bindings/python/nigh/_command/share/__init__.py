@@ -1,0 +1,1 @@
+"""What `receive` and `send` do without --service: Quick Share."""
