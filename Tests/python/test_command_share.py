@@ -70,7 +70,7 @@ def test_stdin_goes_as_a_file_and_what_cannot_go_is_named(command, receiver, tmp
     alice.close_stdin()
     alice.finish(1)
     bob.finish()
-    assert "absent" in alice.expect_json(event="failed", kind="file")["error"]
+    assert alice.expect_json(event="failed", kind="file")["error"].count("absent") == 1
     alice.expect_json(event="finished", outcome="partly-done", items_done=1, items_failed=1)
     assert (files(tmp_path / "inbox"), list(spool.iterdir())) == ({"log.txt": b"piped\n"}, [])
 
@@ -103,7 +103,8 @@ def test_senders_at_once_each_take_their_own_line(command, receiver):
     for name in ("leaver", "stranger", "friend"):
         words = ("--yes", "--name", name, "--address", bob.address, "--text", name)
         senders[name] = command("send", *words)
-        bob.expect_json(event="verify", name=name)
+        for side in (senders[name], bob):
+            side.expect_json(event="verify")
     senders["leaver"].signal(signal.SIGINT)
     bob.expect_json(event="finished", name="leaver", outcome="canceled-by-peer")
     for line in ("y", "n", "y"):
@@ -120,7 +121,8 @@ def test_ctrl_c_tells_the_peer(command, receiver, tmp_path, who):
     (tmp_path / "a").write_bytes(b"a")
     bob = receiver("--once", "--yes")
     alice = command("send", "--offer-first", "--address", bob.address, "a")
-    bob.expect_json(event="verify")
+    for side in (alice, bob):
+        side.expect_json(event="verify")
     interrupted, told = (alice, bob) if who == "sender" else (bob, alice)
     interrupted.signal(signal.SIGINT)
     interrupted.finish(130)

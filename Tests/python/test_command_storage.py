@@ -90,7 +90,8 @@ def test_senders_at_once_share_the_quota(command, receiver, tmp_path):
     bob = receiver("--quota", "1k")
     # Its content is held back, so that nothing is stored yet when the second is answered.
     slow = command("send", "--offer-first", "--address", bob.address, "a")
-    bob.expect_json(event="verify")
+    for side in (slow, bob):
+        side.expect_json(event="verify")
     second = command("send", "--yes", "--address", bob.address, "a")
     bob.expect_json(event="verify")
     bob.write_line("y\ny")

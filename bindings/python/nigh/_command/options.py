@@ -145,7 +145,7 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     )
     send.add_argument("--stdin-name", metavar="NAME", help="the file name of - (default: stdin)")
     send.add_argument(
-        "--text", dest="texts", metavar="TEXT", action="append", default=[], help="a message"
+        "--text", dest="texts", metavar="TEXT", action="append", default=[], help="a text or a link"
     )
     send.add_argument("paths", nargs="*", metavar="PATH", help="a file, a folder, or - for stdin")
 

@@ -104,4 +104,4 @@ def _describe_result(result: nigh.ShareItemResult) -> Record:
 
 def item_failure(result: nigh.ShareItemResult) -> str:
     name = str(result.path or item_name(result.item))
-    return f"{name}: {result.message}"
+    return result.message if f'"{name}"' in result.message else f"{name}: {result.message}"

@@ -57,7 +57,8 @@ class ShareScreen(Screen):
                 for line in listing(event, self._out.width):
                     self._say(line)
             case nigh.ShareConnected(medium=medium) if self._question is None:
-                self._say(f"Connected to {who} over {titles(medium)}.", "dim")
+                waiting = "" if event.incoming else " Waiting for it to accept."
+                self._say(f"Connected to {who} over {titles(medium)}.{waiting}", "dim")
             case nigh.ShareMediumChanged(medium=medium):
                 self._say(f"The transfer with {who} moved to {titles(medium)}.", "dim")
             case nigh.ShareProgress():
@@ -103,7 +104,7 @@ class ShareScreen(Screen):
             tally = f"Sent, unconfirmed: {what} to {who}. Check on that device."
         if end.incoming and end.outcome in REFUSALS and end.outcome != nigh.ShareOutcome.REJECTED:
             self._say(f"Declined {who}: {end.message}", "yellow")
-        elif not end.ok:
+        elif not end.ok and end.outcome is not nigh.ShareOutcome.PARTLY_DONE:
             side = f"from {who}" if end.incoming else f"to {who}"
             verdict = "is incomplete" if end.items_done else "did not go through"
             self.failure(f"the transfer {side} {verdict}: {end.message}")

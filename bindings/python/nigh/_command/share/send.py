@@ -110,7 +110,7 @@ class _Sender:
     def _answer(self, event: nigh.ShareVerify, yes: bool | None) -> None:
         with contextlib.suppress(nigh.InvalidStateError):  # It is ending, and says so next.
             if yes:
-                if self._share.confirm(event):
-                    self._report.note(f"Waiting for {title(event.peer)} to accept.")
+                if self._share.confirm(event) and self._options.offer_first:
+                    self._report.note(f"The content goes once {title(event.peer)} has accepted.")
             elif self._share.decline(event) and yes is None:
                 self._report.warning(INPUT_ENDED)
