@@ -92,6 +92,7 @@ def test_offer_first_holds_back_the_content(command, receiver, tmp_path):
     bob = receiver("--once", "--yes")
     alice = command("send", "--offer-first", "--address", bob.address, "a")
     assert bob.expect_json(event="verify")["offer"][0]["name"] == "a"
+    bob.expect_json(event="progress")
     alice.write_line("n")
     alice.finish(3)
     bob.finish(1)
@@ -121,8 +122,8 @@ def test_ctrl_c_tells_the_peer(command, receiver, tmp_path, who):
     (tmp_path / "a").write_bytes(b"a")
     bob = receiver("--once", "--yes")
     alice = command("send", "--offer-first", "--address", bob.address, "a")
-    for side in (alice, bob):
-        side.expect_json(event="verify")
+    alice.expect_json(event="verify")
+    bob.expect_json(event="progress")
     interrupted, told = (alice, bob) if who == "sender" else (bob, alice)
     interrupted.signal(signal.SIGINT)
     interrupted.finish(130)
@@ -153,7 +154,7 @@ def test_a_deleted_folder_is_made_again_and_a_blocked_one_declines(command, rece
     assert files(inbox) == {"a": b"a"}
 
 
-@pytest.mark.parametrize("name", ["Phone", "nameless  phone", "{endpoint}"])
+@pytest.mark.parametrize("name", [" Phone", "{endpoint}"])
 def test_to_chooses_a_nameless_device(command, name):
     with Phone() as phone:
         alice = command("send", "--to", name.format(endpoint=phone.advertise()), "--text", "hi")

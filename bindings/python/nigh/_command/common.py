@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import functools
 import operator
 from collections.abc import Coroutine
@@ -27,7 +28,10 @@ class Manager(nigh.AsyncConnectionManager):
             extensions=options.extensions,
             **network_options(options),
         )
-        self.next_event = functools.partial(_watched_event, self, BluetoothWatch(options))
+        self._bluetooth = BluetoothWatch(options)
+
+    async def next_event(self, deadline: float | None) -> nigh.Event | None:
+        return await _watched_event(self, self._bluetooth, deadline)
 
 
 class Share(nigh.AsyncQuickShare):
@@ -40,7 +44,19 @@ class Share(nigh.AsyncQuickShare):
             extensions=options.extensions,
             **network_options(options),
         )
-        self.next_event = functools.partial(_watched_event, self, BluetoothWatch(options))
+        self._bluetooth = BluetoothWatch(options)
+        self._begun: set[int] = set()
+
+    async def next_event(self, deadline: float | None) -> nigh.Event | None:
+        """A disk that fills on the way is a failure, so that "no space" always means a refusal."""
+        match event := await _watched_event(self, self._bluetooth, deadline):
+            case nigh.ShareProgress(transfer=transfer):
+                self._begun.add(transfer)
+            case nigh.ShareFinished(transfer=transfer) if transfer in self._begun:
+                self._begun.remove(transfer)
+                if event.outcome is nigh.ShareOutcome.NO_SPACE:
+                    return dataclasses.replace(event, outcome=nigh.ShareOutcome.FAILED)
+        return event
 
 
 async def _watched_event(

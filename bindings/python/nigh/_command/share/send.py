@@ -88,7 +88,7 @@ class _Sender:
 
     async def _follow(self) -> nigh.ShareFinished:
         while True:
-            match event := await anext(self._share.events()):
+            match event := await self._share.next_event(None):
                 case nigh.ShareVerify(needs_answer=True):
                     self._ask(event)
                 case nigh.ShareFinished():
