@@ -4,7 +4,7 @@ project(nigh-examples C)
 
 find_package(nigh 0.1 REQUIRED)
 
-foreach(example sender receiver chat heart_rate)
+foreach(example sender receiver chat heart_rate share_send share_receive)
   add_executable(${example} ${example}.c)
   target_link_libraries(${example} PRIVATE nigh::nigh)
 endforeach()

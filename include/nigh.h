@@ -1367,7 +1367,7 @@ typedef struct nigh_share_source {
     uint32_t size;         /**< The size of this struct. */
     nigh_item_kind kind;   /**< With 0: a file for a path, and a link or plain text for a text. */
     const char *path;      /**< A file, or a folder to send with all the files under it. */
-    const char *text;      /**< A text. */
+    const char *text;      /**< A text of 1 to NIGH_LIMIT_MESSAGE bytes. */
     const char *name;      /**< The path's name for the receiver, or NULL for its own. */
     const char *mime_type; /**< A file's type, or NULL to guess that from its name. */
 } nigh_share_source;
@@ -1412,8 +1412,8 @@ nigh_status nigh_share_send_to_address(nigh_share *share, const char *address,
 /**
  * The sender's yes to the PIN. Confirming one that nobody compared is insecure.
  *
- * Errors: NIGH_ERR_UNKNOWN_ID if the transfer has finished, NIGH_ERR_INVALID_STATE if
- * it is not waiting for this answer.
+ * Errors: NIGH_ERR_UNKNOWN_ID if the transfer has finished or is about to,
+ * NIGH_ERR_INVALID_STATE if this side was not asked, or has said yes before.
  */
 nigh_status nigh_share_confirm(nigh_share *share, nigh_transfer_id transfer);
 
