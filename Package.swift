@@ -52,6 +52,7 @@ let package = Package(
         .testTarget(name: "NighCoreTests", dependencies: ["NighCore", "TestSupport"]),
         .testTarget(name: "NighProtocolTests", dependencies: ["NighProtocol", "TestSupport"]),
         .testTarget(name: "NighSessionTests", dependencies: ["NighSession", "TestSupport"]),
+        .testTarget(name: "NighShareTests", dependencies: ["NighShare", "TestSupport"]),
         .testTarget(name: "NighTests", dependencies: ["Nigh"]),
         .executableTarget(
             name: "CodecProbe", dependencies: ["NighWire", "TestSupport"], path: "Tests/CodecProbe"),

@@ -61,6 +61,7 @@ package final class ShareHost {
         environment.onStrayAbort = { [weak self] in
             self?.enqueue(.abort($0, PayloadID(wireID: $1), $2))
         }
+        environment.nameInLog = { ShareDevice($0, qrKey: nil)?.name ?? "" }
         environment.onNodeClosing = { [weak self] in self?.close() }
         return node
     }
@@ -132,7 +133,7 @@ package final class ShareHost {
     }
 
     package func confirm(_ id: TransferID) throws(NighError) {
-        guard let outgoing = try transfer(id) as? Outgoing else {
+        guard let outgoing = try answerable(id) as? Outgoing else {
             throw Transfer.outOfTurn("only a sender confirms; accept the offer instead")
         }
         try outgoing.confirm()
@@ -140,14 +141,14 @@ package final class ShareHost {
 
     package func accept(_ id: TransferID, into destination: any BatchDestination) throws(NighError)
     {
-        guard let incoming = try transfer(id) as? Incoming else {
+        guard let incoming = try answerable(id) as? Incoming else {
             throw Transfer.outOfTurn("only a receiver accepts; confirm the PIN instead")
         }
         try incoming.accept(into: destination)
     }
 
     package func decline(_ id: TransferID, reason: DeclineReason) throws(NighError) {
-        try transfer(id).decline(reason)
+        try answerable(id).decline(reason)
     }
 
     package func cancel(_ id: TransferID) throws(NighError) { try transfer(id).stop(.canceled) }
@@ -193,6 +194,13 @@ package final class ShareHost {
             throw NighError(.unknownID, "that transfer has finished, or never existed")
         }
         return transfer
+    }
+
+    /// An answer that the peer's timing made too late is not the caller's mistake.
+    private func answerable(_ id: TransferID) throws(NighError) -> Transfer {
+        let transfer = try transfer(id)
+        guard let verdict = transfer.verdict else { return transfer }
+        throw NighError(.unknownID, "that transfer is ending: \(verdict.error)")
     }
 
     // MARK: For transfers

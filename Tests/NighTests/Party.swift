@@ -61,11 +61,7 @@ final class Party: ConnectionManagerDelegate, AdvertiserDelegate, DiscovererDele
     func wait(sourceLocation: SourceLocation = #_sourceLocation, until condition: (Record) -> Bool)
         async throws
     {
-        let deadline = ContinuousClock.now + .seconds(60)
-        while !condition(seen) {
-            try #require(ContinuousClock.now < deadline, sourceLocation: sourceLocation)
-            try await Task.sleep(for: .milliseconds(5))
-        }
+        try await eventually(sourceLocation: sourceLocation) { condition(seen) }
     }
 
     /// Waits for offer number `index`, hands it to `accept`, and waits for its result.
@@ -159,5 +155,15 @@ extension ConnectionState {
         case .connected: nil
         case .failed(let cause), .disconnected(let cause): cause.reason
         }
+    }
+}
+
+func eventually(sourceLocation: SourceLocation = #_sourceLocation, _ condition: () -> Bool)
+    async throws
+{
+    let deadline = ContinuousClock.now + .seconds(60)
+    while !condition() {
+        try #require(ContinuousClock.now < deadline, sourceLocation: sourceLocation)
+        try await Task.sleep(for: .milliseconds(5))
     }
 }

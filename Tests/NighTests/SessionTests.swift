@@ -177,7 +177,10 @@ private final class Chatter: SessionDelegate, SessionAdvertiserDelegate, Session
         let peer = ada.session.connectedPeers[0].id
         try await wait { try ada.session.usesDatagrams(with: peer) }
         let port = String(format: ":%04X ", bob.seen.port ?? 0)
-        #expect(try String(contentsOfFile: "/proc/self/net/udp", encoding: .utf8).contains(port))
+        // One reading can miss a row while other tests open and close sockets.
+        try await wait {
+            try String(contentsOfFile: "/proc/self/net/udp", encoding: .utf8).contains(port)
+        }
         try ada.session.send("hi".utf8, mode: .unreliable)
         try await wait { bob.seen.messages.map(\.mode) == [.unreliable] }
         #expect(

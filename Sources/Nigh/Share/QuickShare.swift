@@ -126,7 +126,7 @@ public final class QuickShare: Sendable {
     /// - Parameters:
     ///   - contents: Files, folders and texts.
     ///   - device: One that is listed as found.
-    ///   - offerFirst: Sends the names, sizes and titles before the PIN is confirmed, since a phone
+    ///   - offerFirst: Sends the file names and sizes before the PIN is confirmed, since a phone
     ///     shows its PIN only with the offer. The contents still wait for `confirm`.
     /// - Returns: The id that the transfer's events carry.
     @discardableResult

@@ -225,7 +225,9 @@ extension Connection {
             lastKeepAlive = environment.now
             state = .established(Transfers(peer: peer, connection: self))
             environment.log(
-                .info, "connected to \(peer.name.quoted) at \(channel.link.remoteAddress)")
+                .info,
+                "connected to \(environment.nameInLog(peer).quoted) at \(channel.link.remoteAddress)"
+            )
             environment.events.post(.connected(peer, channel.link.medium, cipher.kind))
             try prepareUpgrade(keys: decision.keys)
         } catch {

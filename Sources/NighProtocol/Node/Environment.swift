@@ -38,7 +38,9 @@ package final class Environment {
     var lastID: UInt64
     /// Hears that a connection is over, which its event says only once its payloads have settled.
     package var onClosing: ((PeerID, Disconnection) -> Void)?
-    /// Hears that a peer ended a payload that has not begun here, or is already written.
+    /// For a layer whose info is not text.
+    package var nameInLog: (Peer) -> String = { $0.name }
+    /// Hears of a failed payload that gets no result: it had not begun here, or is already written.
     package var onStrayAbort: ((PeerID, _ wireID: Int64, NighError) -> Void)?
     /// Has the last word before a closing node disconnects.
     package var onNodeClosing: (() -> Void)?

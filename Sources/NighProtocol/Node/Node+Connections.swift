@@ -199,7 +199,8 @@ extension Node: ConnectionOwner {
         if let peer = connection.peer {
             connections[peer.id] = nil
             awaitingReady.remove(peer.id)
-            environment.log(.info, "the connection with \(peer.name.quoted) ended: \(cause)")
+            environment.log(
+                .info, "the connection with \(environment.nameInLog(peer).quoted) ended: \(cause)")
             if connection.transfers != nil {
                 environment.events.post(.disconnected(peer, cause))
             } else if connection.isAnnounced {

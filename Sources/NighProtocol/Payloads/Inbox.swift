@@ -62,8 +62,9 @@ final class Inbox {
                 add(chunk, to: try open(header))
             }
         } catch {
-            line.environment.log(
-                .warning, "refused a payload from \(line.peer.name.quoted): \(error)")
+            let name = line.environment.nameInLog(line.peer)
+            line.environment.log(.warning, "refused a payload from \(name.quoted): \(error)")
+            line.environment.onStrayAbort?(line.peer.id, wireID, error)
             line.send(.abort(header, offset: 0, because: error))
         }
     }

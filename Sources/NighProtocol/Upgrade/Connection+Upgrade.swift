@@ -108,7 +108,8 @@ extension Connection {
         // Google's engine does not resume until it has read one more frame there.
         old.send(Frame.disconnection(safely: false).encoded)
         if let owner { owner.lingering.adopt(old, untilAnswered: true) } else { old.link.close() }
-        environment.log(.info, "moved \(peer.name.quoted) to \(channel.link.remoteAddress)")
+        environment.log(
+            .info, "moved \(environment.nameInLog(peer).quoted) to \(channel.link.remoteAddress)")
         environment.events.post(.mediumChanged(peer, channel.link.medium))
         setNeedsService()
     }

@@ -130,7 +130,7 @@ final class Outgoing: Transfer {
         tally.itemCount = entries.count
         tally.total = entries.reduce(0) { $0 + $1.item.size }
         entries = []
-        let parts = batch.introductions()
+        let parts = batch.introductions(showingTitles: consent == .given)
         let limit = peerIsNigh ? ShareLimits.introduction : Limits.message
         guard parts.reduce(0, { $0 + $1.count }) <= limit, peerIsNigh || parts.count == 1 else {
             let message =

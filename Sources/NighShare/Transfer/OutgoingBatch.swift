@@ -40,8 +40,8 @@ struct OutgoingBatch {
         }
     }
 
-    /// The introduction, in as many parts as it takes.
-    func introductions() -> [Bytes] {
+    /// The introduction, in as many parts as it takes. A title gives away the start of its text.
+    func introductions(showingTitles: Bool) -> [Bytes] {
         var parts: [Bytes] = []
         var part = Introduction.ordinary
         var room = Limits.message - Self.frameOverhead
@@ -66,8 +66,9 @@ struct OutgoingBatch {
                 makeRoom(for: file)
                 part.files.append(file)
             } else {
+                let title = showingTitles ? item.name : item.kind == .url ? "Link" : "Text"
                 let text = TextMetadata(
-                    title: bytes(item.name), kind: item.kind, payloadID: wireID, size: size, id: id)
+                    title: bytes(title), kind: item.kind, payloadID: wireID, size: size, id: id)
                 makeRoom(for: text)
                 part.texts.append(text)
             }

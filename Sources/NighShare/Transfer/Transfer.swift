@@ -20,6 +20,7 @@ class Transfer {
     private(set) var peerIsNigh = false
     private var hasPeerKey = false
     private var hasPeerResult = false
+    private var hasPeerCanceled = false
     private var lastReport: (time: Instant, progress: ShareProgress)?
     private var alarm: Alarm?
 
@@ -58,7 +59,7 @@ class Transfer {
     /// Both sides have said that they cannot vouch for each other.
     func greeted() {}
 
-    /// The peer ended a payload that is not in flight.
+    /// A payload failed that is not in flight.
     func peerAborted(_ payload: PayloadID, _ error: NighError) {}
 
     /// Ends the transfer early, and tells the peer unless the verdict is the peer's own.
@@ -112,7 +113,11 @@ class Transfer {
                     "the peer shares only with contacts or its own devices; set its Quick Share "
                         + "to Everyone"))
         case .keyResult: hasPeerResult = true
-        case .cancel: stop(.canceledByPeer)
+        case .cancel:
+            // If the two crossed, each side would wait for the other to close.
+            if verdict != nil, !peerIsNigh, !hasPeerCanceled { hangUp() }
+            hasPeerCanceled = true
+            stop(.canceledByPeer)
         case let frame?: handle(frame)
         case nil: break
         }
