@@ -140,6 +140,16 @@ def test_a_refusal_raises_from_wait_and_voids_later_answers(sender, receiver):
     assert [*late, sender.confirm(transfer.id), transfer.cancel()] == [False] * 5
 
 
+def test_an_answer_to_a_transfer_that_is_ending_is_void_and_no_error(sender, receiver):
+    transfer = sender.send_to_address(receiver.address, "note.txt", offer_first=True)
+    asked = expect(receiver, nigh.ShareOffer)
+    assert sender.cancel(transfer)
+    assert not sender.confirm(transfer)
+    receiver.cancel(asked)
+    assert not receiver.accept(asked, "inbox")
+    assert not receiver.decline(asked)
+
+
 def test_a_transfer_that_ends_before_its_call_returns_still_has_its_result(sender, monkeypatch):
     call = sender._native.call_for_id
 
