@@ -35,6 +35,14 @@ def mend_sender():
     send.pick_mac_deterministically = lambda _: bytes(6)
     socket.gethostbyaddr = lambda address: (address, [], [address])
 
+    async def run_here(_, function, *arguments):
+        return function(*arguments)
+
+    # It writes a file's last chunk from another thread, which races with its own loop.
+    asyncio.get_running_loop().run_in_executor = lambda *call: asyncio.ensure_future(
+        run_here(*call)
+    )
+
     async def exchange_keys(*streams, exchange=send.do_client_key_exchange):
         keychain = await exchange(*streams)
         say("verify", code=to_pin(keychain.auth_string))

@@ -21,7 +21,8 @@ _addresses = (f"4A:00:00:00:{each >> 8:02X}:{each & 255:02X}" for each in iterto
 class Caller:
     """Hears an adapter's header, and connects to it."""
 
-    def __init__(self, rig, adapter, mtu=None):
+    def __init__(self, rig, adapter, mtu=None, service=SERVICE):
+        self._service = service
         self._rig, self.central = rig, rig.bumble()
         self.header = self.listen(adapter, lambda data, _: len(data) == 17)[0]
         self.psm = int.from_bytes(self.header[15:])
@@ -60,8 +61,8 @@ class Caller:
         return self._introduce(records)
 
     def _introduce(self, carrier):
-        carrier.send(wire.introduction(SERVICE))
-        return Socket(carrier, SERVICE)
+        carrier.send(wire.introduction(self._service))
+        return Socket(carrier, self._service)
 
 
 class Advertiser:

@@ -16,6 +16,10 @@ SILENCE_LIMIT_S = 30
 FRAME_LIMIT_S = 15
 
 
+def _as_payload(frame):
+    return sharing.Text(encode(frame)).frames()
+
+
 class Phone(Peer):
     def __init__(self, link, role, info=None, safe_version=0):
         super().__init__(link, role)
@@ -51,7 +55,7 @@ class Phone(Peer):
         demand(status == sharing.UNABLE, "a stranger is unable to check a key")
 
     def tell(self, frame):
-        self.send_payload(frames.BYTES, encode(frame), id=sharing.new_id())
+        self.send(*_as_payload(frame))
 
     def hear(self, kind):
         self.receive_until(lambda: self._unheard)
@@ -79,8 +83,8 @@ class Phone(Peer):
 
     def cancel(self, *open_payloads):
         """Cancels as Google does: first the payloads, then the share."""
-        self.send(*(frames.control(header, frames.PAYLOAD_CANCELED) for header in open_payloads))
-        self.tell(sharing.frame(sharing.CANCEL))
+        notices = (frames.control(header, frames.PAYLOAD_CANCELED) for header in open_payloads)
+        self.send(*notices, *_as_payload(sharing.frame(sharing.CANCEL)))
 
     def leave(self):
         """Says goodbye, with the handshake if both sides have it, and hangs up."""
@@ -108,12 +112,11 @@ class Phone(Peer):
     def await_answer(self):
         return self.hear(sharing.RESPONSE).response.status
 
-    def deliver(self, *items):
+    def deliver(self, *items, chunk_size=None):
         """Sends in Google's order: texts first, and each list backwards."""
         files_first = sorted(items, key=lambda item: isinstance(item, sharing.Text))
         for item in reversed(files_first):
-            for frame in item.frames():
-                self.send(frame)
+            self.send(*item.frames(chunk_size))
 
     # As the receiver
 
