@@ -28,6 +28,10 @@ final class Call {
         client.take()?.close()
     }
 
+    func awaitTurn(then: @escaping () -> Void) {
+        step = adapter.awaitTurn(toCall: device, then: then)
+    }
+
     func fetchAdvertisement(psm: UInt16, then: @escaping ([UInt8]?) -> Void) {
         openChannel(psm: psm, as: .reader) { _, session in then(session?.advertisement) }
     }

@@ -27,22 +27,23 @@ final class SlotRead {
         self.completion = completion
         deadline = Alarm(on: radio.scheduler) { self.finish([]) }
         deadline?.set(after: Self.timeLimit)
-        guard radio.usesL2CAP, let psm = header.psm else {
-            readOverGATT()
-            return
-        }
-        call.fetchAdvertisement(psm: psm) { [weak self] value in
-            guard let value, (try? BLEAdvertisement(decoding: value)) != nil else {
-                return self?.readOverGATT() ?? ()
-            }
-            self?.finish([value])
-        }
+        call.awaitTurn { [weak self] in self?.read(psm: radio.usesL2CAP ? header.psm : nil) }
     }
 
     func cancel() {
         completion = nil
         deadline.take()?.cancel()
         call.cancel()
+    }
+
+    private func read(psm: UInt16?) {
+        guard let psm else { return readOverGATT() }
+        call.fetchAdvertisement(psm: psm) { [weak self] value in
+            guard let value, (try? BLEAdvertisement(decoding: value)) != nil else {
+                return self?.readOverGATT() ?? ()
+            }
+            self?.finish([value])
+        }
     }
 
     private func readOverGATT() {

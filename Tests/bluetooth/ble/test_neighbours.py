@@ -86,6 +86,16 @@ def test_a_receiver_that_waits_loses_nothing(rig, medium, tmp_path):
 
 @pytest.mark.long
 @BOTH
+def test_two_peers_that_hear_each_other_at_once_take_turns(rig, medium):
+    first, second = (Party(rig, number, medium).advertise() for number in (0, 1))
+    first.discover()
+    # If both called, neither would advertise for 20 s.
+    second.discover().find(first.endpoint, patience=15)
+    first.find(second.endpoint, patience=15)
+
+
+@pytest.mark.long
+@BOTH
 def test_two_peers_that_dial_each_other_get_one_connection(rig, medium):
     parties = [Party(rig, number, medium).advertise().discover() for number in (0, 1)]
     peers = [
