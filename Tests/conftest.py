@@ -30,6 +30,7 @@ def pytest_configure(config):
             "run `make test`, or `Tests/isolate build/venv/bin/pytest ...`"
         )
     config.addinivalue_line("markers", "bluez(version): collected only for that version's rig")
+    config.addinivalue_line("markers", "quick_on(version): long in the other version's rig")
     config.addinivalue_line(
         "markers", "unplugs: runs last in the rig, where names may have changed"
     )

@@ -22,12 +22,16 @@ def pytest_ignore_collect(collection_path):
     return None
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    def is_for_another_version(item):
-        marker = item.get_closest_marker("bluez")
+    def names_another_version(item, name):
+        marker = item.get_closest_marker(name)
         return marker and VERSION not in marker.args
 
-    others = list(filter(is_for_another_version, items))
+    for item in items:
+        if names_another_version(item, "quick_on"):
+            item.add_marker(pytest.mark.long)
+    others = [item for item in items if names_another_version(item, "bluez")]
     config.hook.pytest_deselected(items=others)
     items[:] = [item for item in items if item not in others]
     # Adapters keep the names hci0 to hci2 only until one has been pulled out.
@@ -47,10 +51,12 @@ def open_rig():
 
 
 @pytest.fixture
-def rig():
+def rig(request):
     """The adapters, the daemon and independent centrals. All is put back after the test."""
     with open_rig() as opened:
         yield opened
+    if any(adapter.was_unplugged for adapter in opened.adapters):
+        assert request.node.get_closest_marker("unplugs"), "later tests need the adapters' names"
 
 
 @pytest.fixture(scope="module")

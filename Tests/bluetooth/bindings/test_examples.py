@@ -32,6 +32,7 @@ def check_monitor(central, beats):
     assert all(flags == 0 and 60 <= rate <= 80 for flags, rate in updates)
 
 
+@pytest.mark.quick_on("5.82")
 def test_the_c_example_needs_no_privilege(rig, spawn, programs, unprivileged):
     adapter = rig.adapters[2]
     example = spawn(*unprivileged, programs / "heart_rate", adapter.name)
@@ -39,6 +40,7 @@ def test_the_c_example_needs_no_privilege(rig, spawn, programs, unprivileged):
     assert example.errors == []
 
 
+@pytest.mark.quick_on("5.66")
 def test_the_python_example(rig, spawn):
     adapter = rig.adapters[2]
     example = spawn(sys.executable, ROOT / "Examples/heart_rate.py", adapter.name)

@@ -10,7 +10,7 @@ PATIENCE_S = 90
 @pytest.mark.parametrize(
     ("medium", "count"),
     [
-        ("ble", 2),
+        pytest.param("ble", 2, marks=pytest.mark.quick_on("5.82")),
         pytest.param("ble", 3, marks=pytest.mark.long),
         pytest.param("ble-gatt", 2, marks=pytest.mark.long),
         pytest.param("classic", 2, marks=pytest.mark.long),

@@ -41,6 +41,7 @@ def test_both_are_put_back_by_the_time_the_manager_has_closed(
     assert adapter.get("DiscoverableTimeout") == 180
 
 
+@pytest.mark.quick_on("5.82")
 def test_after_a_kill_the_next_start_puts_them_back_whatever_its_medium(rig, spawn, tmp_path):
     adapter = rig.adapters[0]
     adapter.set("Alias", "desk")
@@ -57,6 +58,7 @@ def test_after_a_kill_the_next_start_puts_them_back_whatever_its_medium(rig, spa
     await_settings(adapter, "desk", False)
 
 
+@pytest.mark.quick_on("5.66")
 def test_closing_does_not_wait_for_a_daemon_that_hangs(rig, spawn, tmp_path):
     child = spawn(sys.executable, "-c", ADVERTISE, SERVICE, tmp_path)
     child.expect("Advertising")
@@ -101,6 +103,7 @@ def test_a_damaged_state_file_is_reported_and_nothing_is_touched(rig, tmp_path):
     assert (adapter.get("Alias"), adapter.get("Discoverable")) == (adapter.get("Name"), False)
 
 
+@pytest.mark.quick_on("5.66")
 def test_by_default_classic_does_not_advertise(rig):
     host = Station(rig, 0, mediums=None)
     host.manager.start_advertising("host")

@@ -55,6 +55,7 @@ def test_a_strangers_advertisement_is_found_called_updated_and_lost(rig):
     assert guest.expect(nigh.PeerLost).peer == peer
 
 
+@pytest.mark.quick_on("5.66")
 def test_two_hosts_of_one_service_share_a_machine_and_links_outlive_advertising(rig):
     first, second = Station(rig, 0).advertise(b"first"), Station(rig, 1).advertise(b"second")
     guest = Station(rig, 2).discover()
@@ -94,6 +95,7 @@ def test_nothing_is_paired_and_only_the_hosts_kernel_asks_an_agent(rig):
     assert "pairing agent" in outcome.message if agent.prompts else isinstance(outcome, nigh.Verify)
 
 
+@pytest.mark.quick_on("5.82")
 def test_a_call_that_overtakes_the_news_of_encryption_is_made_again(rig):
     capture = rig.capture()
     host, guest = Station(rig, 0).advertise(), Station(rig, 1).discover()

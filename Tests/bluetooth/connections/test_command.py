@@ -35,9 +35,9 @@ def digest(path):
 @pytest.mark.parametrize(
     ("medium", "size"),
     [
-        ("ble", MEGABYTE // 8),
-        ("ble-gatt", MEGABYTE // 64),
-        ("classic", MEGABYTE),
+        pytest.param("ble", MEGABYTE // 8, marks=pytest.mark.quick_on("5.82")),
+        pytest.param("ble-gatt", MEGABYTE // 64, marks=pytest.mark.quick_on("5.66")),
+        pytest.param("classic", MEGABYTE, marks=pytest.mark.quick_on("5.66")),
         pytest.param("ble", MEGABYTE, marks=long),
         pytest.param("ble-gatt", MEGABYTE, marks=long),
     ],

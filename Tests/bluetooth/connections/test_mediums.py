@@ -23,6 +23,7 @@ def heard_on(mediums):
     return lambda event: event.peer.mediums == mediums
 
 
+@pytest.mark.quick_on("5.66")
 def test_a_peer_on_both_is_one_entry_and_is_called_over_the_lan(start, network, hosts):
     network.link(*hosts)
     callee, caller = start(0), start(1)
@@ -45,7 +46,7 @@ def test_a_peer_on_both_is_one_entry_and_is_called_over_the_lan(start, network, 
 @pytest.mark.parametrize(
     ("medium", "extensions"),
     [
-        (Medium.BLE, True),
+        pytest.param(Medium.BLE, True, marks=pytest.mark.quick_on("5.82")),
         pytest.param(Medium.BLE, False, marks=long),
         pytest.param(Medium.BLE_GATT, True, marks=long),
         pytest.param(Medium.CLASSIC, True, marks=long),

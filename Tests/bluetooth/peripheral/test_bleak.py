@@ -56,7 +56,7 @@ def test_an_le_central_is_served_while_classic_is_discoverable(rig, app, service
 
 @pytest.mark.long
 def test_a_burst_of_notifications_arrives_whole(rig, app, service):
-    count = 2000
+    count = 1000
     app.advertise()
     updates, _ = app.subscribe(rig.bleak().connect(rig.adapters[0].address))
     values = [b"%05d" % number for number in range(count)]

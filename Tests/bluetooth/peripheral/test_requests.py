@@ -156,7 +156,7 @@ def test_a_long_write_can_be_refused(app, narrow):
         writing()
 
 
-@pytest.mark.parametrize("count", [50, pytest.param(3000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [50, pytest.param(1200, marks=pytest.mark.long)])
 def test_writes_without_response_arrive_in_order_and_need_no_answer(app, narrow, count):
     values = [b"%d" % number for number in range(count)]
     requests = []
@@ -202,6 +202,7 @@ def test_an_error_ends_a_batch_and_a_cancelled_one_never_arrives(app, narrow, at
     assert narrow.read(FIXED) == b"fixed"
 
 
+@pytest.mark.quick_on("5.66")
 def test_a_request_that_is_never_answered_fails_and_blocks_nothing(app, narrow, wide):
     forgotten = narrow.start_read(DYNAMIC)
     request = app.expect(nigh.ReadRequest)

@@ -148,6 +148,7 @@ def test_an_application_that_adds_at_every_power_on_gets_no_twins(rig, app, serv
     assert app.manager.services == [service]
 
 
+@pytest.mark.quick_on("5.66")
 def test_a_killed_process_gets_its_services_and_advertisement_back(rig, spawn, scratch):
     first = spawn(*CHILD, scratch / "state")
     first.expect_json(event="advertising", ok=True)

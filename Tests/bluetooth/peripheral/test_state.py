@@ -105,6 +105,7 @@ def test_with_no_adapter_the_state_is_unsupported_until_one_is_plugged_in(rig):
     app.ready()
 
 
+@pytest.mark.quick_on("5.66")
 def test_a_user_whom_the_bus_policy_denies_is_unauthorized(rig, spawn, unprivileged):
     policy = Path("/usr/share/dbus-1/system.d/zz-deny.conf")
     rule = '<policy user="nobody"><deny send_destination="org.bluez"/></policy>'
@@ -117,6 +118,7 @@ def test_a_user_whom_the_bus_policy_denies_is_unauthorized(rig, spawn, unprivile
     assert "policy" in status["reason"]
 
 
+@pytest.mark.quick_on("5.82")
 def test_an_ordinary_user_can_do_all_but_set_the_latency(rig, spawn, unprivileged):
     child = spawn(*unprivileged, *CHILD)
     psm = child.expect_json(event="published")["psm"]

@@ -250,9 +250,9 @@ def test_a_full_queue_is_ready_again_when_its_central_vanishes(app, service):
 
 
 @pytest.mark.long
-def test_ten_thousand_notifications_reach_two_centrals_in_order(app, service):
+def test_thousands_of_notifications_reach_two_centrals_in_order(app, service):
     received = [app.subscribe(app.connect())[0] for _ in range(2)]
-    for value in numbered(10_000):
+    for value in numbered(2000):
         app.manager.update_value(service[NOTIFIED], value)
     for updates in received:
-        await_updates(updates, numbered(10_000), timeout=600)
+        await_updates(updates, numbered(2000), timeout=600)

@@ -24,6 +24,7 @@ class Adapter:
         self._bus, self._number = bus, number
         self.address = f"00:AA:00:00:00:{number + 1:02X}"
         self.is_plugged = True
+        self.was_unplugged = False
 
     @property
     def name(self):
@@ -86,7 +87,7 @@ class Adapter:
         self._tell_controllers(_LATE if is_late else _PROMPT)
 
     def unplug(self):
-        self.is_plugged = False
+        self.is_plugged, self.was_unplugged = False, True
         self._tell_controllers(_UNPLUG)
         wait_until(lambda: not (_SYSFS / self.name).exists(), f"{self.name} to go")
 
