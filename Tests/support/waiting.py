@@ -2,8 +2,12 @@
 
 import time
 
+from .paths import IN_RIG
+
 # Long enough for a loaded machine. Only a failing test waits it out.
 PATIENCE_S = 30.0
+# Under emulation, frequent checks would take the CPU from what they wait for.
+_POLL_S = 0.05 if IN_RIG else 0.01
 
 
 def wait_until(condition, what, timeout=PATIENCE_S):
@@ -12,5 +16,5 @@ def wait_until(condition, what, timeout=PATIENCE_S):
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout} s for {what}")
-        time.sleep(0.01)
+        time.sleep(_POLL_S)
     return value
