@@ -56,6 +56,7 @@ def test_a_sender_with_no_lan_finds_nigh_receive(command, sender, network, tmp_p
     assert tree(inbox) == {"photo.jpg": content(40_000)}
 
 
+@pytest.mark.bluez("5.82")
 def test_the_stand_in_for_a_phone_sends_from_an_independent_stack(rig, inbox):
     receiver = rig.enter_context(Sharer(adapter=rig.adapters[0].name))
     receiver.share.start_receiving()
