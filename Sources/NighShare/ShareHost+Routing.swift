@@ -47,7 +47,7 @@ extension ShareHost: EventSink {
 
     private func welcome(_ peer: Peer) {
         // The caller that has been silent for longest makes way, so that silence locks nobody out.
-        let callers = incoming.filter { $0.introductionParts == 0 && $0.verdict == nil }
+        let callers = incoming.filter { !$0.wasOffered && $0.verdict == nil }
         if callers.count >= ShareLimits.callers,
             let oldest = callers.min(by: { $0.id.rawValue < $1.id.rawValue })
         {

@@ -207,12 +207,23 @@ package final class ShareHost {
 
     var incoming: [Incoming] { transfers.values.compactMap { $0 as? Incoming } }
 
-    /// Whether what senders now hold is within the limits.
-    var hasRoomForOffers: Bool {
-        let senders = incoming.filter { $0.introductionParts > 0 && $0.verdict == nil }
-        return senders.count <= ShareLimits.senders
-            && senders.reduce(0) { $0 + $1.unanswered.bytes } <= ShareLimits.unansweredBytes
-            && senders.reduce(0) { $0 + $1.unanswered.items } <= ShareLimits.unansweredItems
+    var hasRoomForSender: Bool {
+        incoming.count { $0.wasOffered && $0.verdict == nil } < ShareLimits.senders
+    }
+
+    /// Keeps the unanswered lists within their limits. Of those that the application has not seen,
+    /// the longest goes first. Returns false if that is the caller's own.
+    func makeRoom(forListOf caller: Incoming) -> Bool {
+        while incoming.reduce(0, { $0 + $1.unanswered.bytes }) > ShareLimits.unansweredBytes
+            || incoming.reduce(0, { $0 + $1.unanswered.items }) > ShareLimits.unansweredItems
+        {
+            let unseen = incoming.filter { !$0.wasOffered && $0.verdict == nil }
+            guard let longest = unseen.max(by: { $0.unanswered < $1.unanswered }),
+                longest !== caller
+            else { return false }
+            longest.stop(Incoming.crowded)
+        }
+        return true
     }
 
     /// What accepted batches have yet to write to a volume.

@@ -110,6 +110,25 @@ import Testing
         #expect(error?.code == .unknownID && bob.results.isEmpty)
     }
 
+    @Test func aFileThatWasNotStoredDoesNotLookDelivered() throws {
+        bob.disk.failures["a"] = NighError(.io, "cannot save it")
+        try phone.offer([("a", 5), ("b", 5)])
+        try phone.wait(for: .response(.accept))
+        for id: Int64 in [1, 2] { phone.sendPayload(id, sample(5)) }
+        try stage.finish(bob)
+        #expect(phone.frames.last == .cancel && bob.outcomes == [.partlyDone])
+    }
+
+    @Test func listsThatAreNeverOfferedLockNobodyOutAndLookSuspect() throws {
+        for _ in 0..<ShareLimits.callers + 8 {
+            try phone.call()
+            phone.send(.introduction(Bytes()))
+        }
+        try phone.offer([("a", 5)])
+        try phone.wait(for: .response(.accept))
+        #expect(bob.offers[0].offer.verification.isSuspect)
+    }
+
     @Test func sendersAreBounded() throws {
         bob.accepts = false
         for _ in 0...ShareLimits.senders { try phone.offer([("a", 5)]) }

@@ -129,10 +129,9 @@ import Testing
         if extensions { #expect(alice.errors == [nil, .noSpace, .noSpace]) }
     }
 
-    @Test(arguments: [true, false])
-    func anItemThatFailsOnEitherSideFailsAlone(extensions: Bool) throws {
+    @Test func anItemThatFailsOnEitherSideFailsAlone() throws {
         let stage = Stage()
-        let (alice, bob) = try stage.pair(extensions: extensions)
+        let (alice, bob) = try stage.pair()
         bob.disk.failures["c"] = NighError(.io, "cannot save it")
         let goods = Goods().file("a", 9).file("b", 9, failing: NighError(.io, "it is gone"))
             .file("c", 9).file("..", 9).file("d", 9)

@@ -93,6 +93,7 @@ extension Incoming {
             record(index, error: error)
             stop(Verdict(.protocolError, error: error))
         default:
+            hasLostItem = true
             record(index, error: error)
         }
         settle()
@@ -175,6 +176,7 @@ extension Incoming {
         stage = .leaving
         // A cancellation that came after the last item changes nothing.
         if tally.succeeded == fates.count { verdict = nil }
+        let owesCancel = verdict == nil && (hasLostItem || syncFailure != nil)
         if let syncFailure { verdict = verdict ?? Verdict(.failed, error: syncFailure) }
         guard ending == nil else { return finish() }
         if peerIsNigh {
@@ -182,6 +184,10 @@ extension Incoming {
             send(.receipt(Bytes(receipt)))
             hangUp(
                 patience: verdict == nil ? ShareLimits.receiptDeliveryTime : ShareLimits.cancelTime)
+        } else if owesCancel {
+            // Google's sender would take a plain disconnection for a receipt of everything.
+            send(.cancel)
+            letPeerClose(within: ShareLimits.cancelTime)
         } else if let verdict, verdict.outcome != .canceledByPeer {
             letPeerClose(within: ShareLimits.cancelTime)
         } else {

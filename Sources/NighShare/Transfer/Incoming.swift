@@ -27,13 +27,17 @@ final class Incoming: Transfer {
     var begun: Set<Int> = []
     /// The items of the open files, by the node's ids.
     var open: [PayloadID: Int] = [:]
+    /// Whether an item arrived and could not be stored.
+    var hasLostItem = false
     var lastAdvance: Instant
     /// How the connection ended, once it has.
     var ending: Disconnection?
 
     private var verification: Verification?
     private var introduction = Introduction()
-    private(set) var introductionParts = 0
+    /// Whether the application has seen its offer.
+    private(set) var wasOffered = false
+    private var introductionParts = 0
     private var introductionBytes = 0
 
     /// What it makes this side hold that nobody has agreed to.
@@ -67,7 +71,7 @@ final class Incoming: Transfer {
         case .received(_, let result): end(result)
         case .connectionFailed(_, let cause), .disconnected(_, let cause):
             // The node cannot tell such a caller from one that came for a reason.
-            if isConnected, introductionParts == 0 { node?.noteAbandonment() }
+            if isConnected, !wasOffered { node?.noteAbandonment() }
             connectionEnded(cause)
         default: super.handle(event)
         }
@@ -98,8 +102,10 @@ final class Incoming: Transfer {
         } catch {
             return stop(error)
         }
+        guard host.hasRoomForSender else { return stop(Self.crowded) }
         introduction = Introduction()
         stage = .asking
+        wasOffered = true
         tally.total = manifest.fileBytes + manifest.textBytes
         tally.itemCount = manifest.attachments.count
         giveUp(after: decisionTimeout, "the offer had no answer in \(decisionTimeout.spoken)")
@@ -127,10 +133,12 @@ final class Incoming: Transfer {
         guard introduction.count <= ShareLimits.items else {
             throw Manifest.refusal("over \(ShareLimits.items) items")
         }
-        guard host.hasRoomForOffers else {
-            let message = "too many senders are at work, or wait for an answer"
-            throw Verdict(.declined, error: NighError(.exhausted, message))
-        }
+        guard host.makeRoom(forListOf: self) else { throw Self.crowded }
+    }
+
+    static var crowded: Verdict {
+        let message = "too many senders are at work, or wait for an answer"
+        return Verdict(.declined, error: NighError(.exhausted, message))
     }
 
     // MARK: The answer
