@@ -75,6 +75,26 @@ def test_stdin_goes_as_a_file_and_what_cannot_go_is_named(command, receiver, tmp
     assert (files(tmp_path / "inbox"), list(spool.iterdir())) == ({"log.txt": b"piped\n"}, [])
 
 
+def test_stdin_needs_no_terminal_with_a_qr_code_and_a_kill_leaves_no_copy(command, tmp_path):
+    (spool := tmp_path / "spool").mkdir()
+    alice = command("send", "--qr", "-", env={"TMPDIR": spool})
+    alice.write_line("secret")
+    alice.close_stdin()
+    alice.expect_json(event="qr")
+    alice.signal(signal.SIGKILL)
+    alice.wait()
+    assert list(spool.iterdir()) == []
+
+
+def test_a_folder_of_links_fails_before_any_search(command, tmp_path):
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/a").symlink_to(__file__)
+    alice = command("send", "links")
+    alice.finish(1)
+    cause, verdict = (each["error"] for each in events(alice, "failed"))
+    assert ("links/a: it is a link" in cause, verdict) == (True, "there is nothing to send")
+
+
 def test_a_senders_no_reveals_nothing(command, receiver):
     bob = receiver("--once", "--yes")
     alice = command("send", "--address", bob.address, "--text", "secret")

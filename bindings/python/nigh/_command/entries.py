@@ -24,19 +24,22 @@ class EmptyFolder:
     path: str
 
 
-def entries(path: str) -> Iterator[File | Unsendable | EmptyFolder]:
-    """Walks `path` in order of name. A link to a folder is followed only if it is `path`."""
+def entries(path: str, *, file_links: bool = True) -> Iterator[File | Unsendable | EmptyFolder]:
+    """Walks `path` in order of name. Inside it, only links to files are followed, if any."""
     stack: list[tuple[str, str | None]] = [(path, None)]
     while stack:
         path, folder = stack.pop()
         try:
             mode = os.stat(path).st_mode
-            if stat.S_ISREG(mode):
-                yield File(path, folder)
-            elif not stat.S_ISDIR(mode):
+            is_file = stat.S_ISREG(mode)
+            if not is_file and not stat.S_ISDIR(mode):
                 yield Unsendable(path, "it is not a file or a folder; pipe it to `nigh send -`")
-            elif folder is not None and os.path.islink(path):
-                yield Unsendable(path, "it is a link to a folder; name it to have it sent")
+            elif folder is not None and not (is_file and file_links) and os.path.islink(path):
+                target = "file" if is_file else "folder"
+                yield Unsendable(path, f"it is a link to a {target}; name it to have it sent")
+            elif is_file:
+                os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))  # Raises if it is unreadable.
+                yield File(path, folder)
             elif names := sorted(os.listdir(path), reverse=True):
                 inner = os.path.join(folder or "", os.path.basename(os.path.abspath(path)))
                 stack += ((os.path.join(path, name), inner) for name in names)

@@ -63,7 +63,16 @@ async def readable(fd: int) -> None:
 
 def sender_keyboard(options: Options) -> Keyboard | None:
     """Where a sender's answers come from, if it asks at all."""
-    return None if options.yes else terminal() if STDIN in options.paths else Keyboard(0)
+    if options.yes:
+        return None
+    if STDIN not in options.paths:
+        return Keyboard(0)
+    try:
+        return terminal()
+    except Failure:
+        if not options.qr:
+            raise
+        return Keyboard(os.open(os.devnull, os.O_RDONLY))  # A scanned code needs no answer.
 
 
 def terminal() -> Keyboard:

@@ -6,7 +6,7 @@ import enum
 import nigh
 
 from .sizes import parse_size
-from .values import choice, host_and_port, port_number, seconds
+from .values import choice, file_name, host_and_port, is_utf8, not_blank, port_number, seconds
 
 SEARCH_SECONDS = 30.0
 DEFAULT_ROOM = "nigh-chat"
@@ -94,8 +94,11 @@ def _mistake(options: Options) -> str | None:
         return "stdin can be sent only once"
     if options.stdin_name is not None and STDIN not in options.paths:
         return "--stdin-name names what - sends, and there is no -"
-    if options.qr and options.address:
-        return "--qr finds the receiver, so it does not go with --address"
+    if options.qr and (options.address or options.to):
+        return "--qr finds the receiver, so it does not go with --address or --to"
+    for text in options.texts if options.quick_share else ():
+        if not text or not is_utf8(text):
+            return f"a --text is {'not UTF-8: send it as a file' if text else 'empty'}"
     return None
 
 
@@ -118,7 +121,9 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     _add_network(receive, "give up after this long without a connection")
     _add_identity(receive)
     _add_device_type(receive)
-    receive.add_argument("--dir", help="where to save (default: your download folder)")
+    receive.add_argument(
+        "--dir", type=not_blank, help="where to save (default: your download folder)"
+    )
     receive.add_argument("--once", action="store_true", help="end with the first accepted transfer")
     receive.add_argument(
         "--quota",
@@ -143,7 +148,9 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
         action="store_true",
         help="send names and sizes before the PIN is confirmed, so that a phone shows its PIN",
     )
-    send.add_argument("--stdin-name", metavar="NAME", help="the file name of - (default: stdin)")
+    send.add_argument(
+        "--stdin-name", type=file_name, metavar="NAME", help="the file name of - (default: stdin)"
+    )
     send.add_argument(
         "--text", dest="texts", metavar="TEXT", action="append", default=[], help="a text or a link"
     )
@@ -162,7 +169,9 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     _add_identity(chat, "join everyone in the room and save their files unasked, which is insecure")
     _add_target(chat, "invite whoever has this name", "invite a peer without discovery")
     chat.add_argument("--hidden", action="store_true", help="start with visibility off")
-    chat.add_argument("--dir", help="save files here unasked (default: ask, and save here)")
+    chat.add_argument(
+        "--dir", type=not_blank, help="save files here unasked (default: ask, and save here)"
+    )
     chat.add_argument(
         "--timeout",
         type=seconds,
@@ -246,5 +255,5 @@ def _add_device_type(verb: argparse.ArgumentParser) -> None:
 
 def _add_target(verb: argparse.ArgumentParser, name_help: str, address_help: str) -> None:
     target = verb.add_mutually_exclusive_group()
-    target.add_argument("--to", metavar="NAME", help=name_help)
+    target.add_argument("--to", type=not_blank, metavar="NAME", help=name_help)
     target.add_argument("--address", type=host_and_port, metavar="HOST:PORT", help=address_help)

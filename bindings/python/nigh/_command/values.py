@@ -19,6 +19,23 @@ def choice(choices: Mapping[str, T]) -> Callable[[str], T]:
     return convert
 
 
+def not_blank(text: str) -> str:
+    """An unset shell variable must not pass for the current folder, or for a name."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return text
+
+
+def file_name(text: str) -> str:
+    if not_blank(text) in (".", "..") or "/" in text or not is_utf8(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file name in UTF-8, such as log.txt")
+    return text
+
+
+def is_utf8(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
 def seconds(text: str) -> float:
     try:
         if 0 < (number := float(text)) < math.inf:

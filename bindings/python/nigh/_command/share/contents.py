@@ -26,7 +26,7 @@ async def contents(options: Options, report: Report) -> AsyncIterator[list[Conte
         for path in options.paths:
             if path == STDIN:
                 report.note("Reading stdin to its end, since an offer states its size.")
-                items.append(nigh.ShareFile(await _spool(stack), options.stdin_name))
+                items.append(nigh.ShareFile(await _spool(stack), options.stdin_name or "stdin"))
             else:
                 items.append(nigh.ShareFile(path))
         yield items
@@ -35,7 +35,7 @@ async def contents(options: Options, report: Report) -> AsyncIterator[list[Conte
 def _require_a_file(paths: list[str], report: Report) -> None:
     """Looking now spares both people a search for nothing."""
     causes = []
-    for entry in (entry for path in paths for entry in entries(path)):
+    for entry in (entry for path in paths for entry in entries(path, file_links=False)):
         match entry:
             case File():
                 return
@@ -49,13 +49,14 @@ def _require_a_file(paths: list[str], report: Report) -> None:
 
 
 async def _spool(stack: contextlib.ExitStack) -> str:
+    """The copy has no name, so not even a kill leaves it behind."""
     try:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="nigh-"))
-        with open(path := os.path.join(folder, "stdin"), "wb") as file:
+        spool = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with open(spool.fileno(), "wb", closefd=False) as file:
             while True:
                 await readable(0)
                 if not file.write(os.read(0, _CHUNK)):
-                    return path
+                    return f"/proc/self/fd/{spool.fileno()}"
     except OSError as error:
         raise Failure(
             f"cannot copy stdin to a temporary file: {error.strerror}. TMPDIR says where that goes."

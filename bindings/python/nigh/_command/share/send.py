@@ -7,7 +7,7 @@ import nigh
 
 from ..addresses import resolve_at_start
 from ..common import Share, first_of
-from ..exits import Exit
+from ..exits import Exit, Failure
 from ..keyboard import Keyboard, sender_keyboard
 from ..options import Options
 from ..questions import INPUT_ENDED, Question, Questions
@@ -29,9 +29,10 @@ async def send(options: Options, report: Report) -> Exit:
     addresses = resolve_at_start(*options.address) if options.address else []
     async with contents(options, report) as items, Share(options) as share:
         sender = _Sender(share, options, report, keyboard, items)
-        if not addresses:
-            return await sender.to_found()
-        return await sender.to_addresses(addresses)
+        try:
+            return await (sender.to_addresses(addresses) if addresses else sender.to_found())
+        except (nigh.InvalidArgumentError, nigh.TooLargeError) as error:
+            raise Failure(str(error)) from None  # The entries are at fault, and not the flags.
 
 
 class _Sender:
