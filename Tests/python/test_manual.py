@@ -8,7 +8,7 @@ from support import ROOT
 
 def test_the_two_programs_work_together(network, tmp_path):
     manual = (ROOT / "docs/python.md").read_text()
-    blocking, asynchronous, _ = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    blocking, asynchronous, *_ = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     (tmp_path / "photo.jpg").write_bytes(b"pixels")
     (inbox := tmp_path / "inbox").mkdir()
     host = network.host()
