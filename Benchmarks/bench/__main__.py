@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import IN_RIG, LIBRARY
 
-from . import bluetooth, report, rig, sessions
+from . import bluetooth, report, rig, sessions, share
 from .errors import FailedError, UnavailableError
 from .lab import Lab
 from .results import Results, number
@@ -19,7 +19,7 @@ from .rows import bluetooth_rows, lan_rows, rows
 from .settings import MIB, SMOKE, Scale
 from .trials import TRIALS as LAN_TRIALS
 
-TRIALS = LAN_TRIALS | sessions.TRIALS | bluetooth.TRIALS
+TRIALS = LAN_TRIALS | share.TRIALS | sessions.TRIALS | bluetooth.TRIALS
 _ROUNDS = 5
 
 

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from . import bluetooth, sessions
 from .results import Results, number
@@ -118,12 +119,12 @@ def _loss(results: Results) -> Outcome:
     )
 
 
-def _files(results: Results) -> Outcome:
+def _files(trial: str, results: Results) -> Outcome:
     first, last = "first tenth, ms", "last tenth, ms"
     return Outcome(
-        results.median("nigh-files", last) / results.median("nigh-files", first),
-        f"{results.text('nigh-files', last)} ms",
-        f"The first tenth: {results.text('nigh-files', first)} ms",
+        results.median(trial, last) / results.median(trial, first),
+        f"{results.text(trial, last)} ms",
+        f"The first tenth: {results.text(trial, first)} ms",
     )
 
 
@@ -287,8 +288,20 @@ def lan_rows(scale: Scale) -> dict[str, Row]:
         "files": Row(
             f"The last tenth of {scale.small_files:,} files of {size_text(SMALL_FILE_SIZE)}",
             ("nigh-files",),
-            _files,
+            partial(_files, "nigh-files"),
             TIMES, "≤", must=2, aim=1.0,
+        ),
+        "share": Row(
+            f"{file} file by Quick Share, from the `nigh` command",
+            ("nigh-share", "nigh-command"),
+            _race("nigh-share", "nigh-command", "With `--service`"),
+            TIMES, "≥", must=0.9, aim=1.0,
+        ),
+        "share-files": Row(
+            f"The last tenth of {scale.small_files:,} files, by Quick Share",
+            ("nigh-share-files",),
+            partial(_files, "nigh-share-files"),
+            TIMES, "≤", must=2, aim=1,
         ),
         "discovery": Row(
             "Start of discovery to connected",

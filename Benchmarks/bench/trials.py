@@ -22,7 +22,7 @@ SPEED, COST = "MB/s", "CPU-s/GiB"
 _FILES = ("send-files", "receive-files")
 
 
-def _throughput(size: int, lap: Lap) -> Sample:
+def throughput(size: int, lap: Lap) -> Sample:
     return {SPEED: size / 1e6 / lap.seconds, COST: lap.cpu_seconds * GIB / size}
 
 
@@ -32,7 +32,7 @@ def _copy(lab: Lab, contender: Contender, link: Link, size: int, role: str) -> S
     lab.warm_memory(size)
     lap = pair.time(pair.server, "received")
     pair.check()
-    yield _throughput(size, lap)
+    yield throughput(size, lap)
 
 
 def _file(contender: Contender, lab: Lab, role: str = "send-files") -> Samples:
@@ -60,7 +60,7 @@ def _command(lab: Lab) -> Samples:
     lap = pair.time(server, "received", line="y")
     NIGH_GCM.await_connection(client)
     pair.check(last_event="disconnected")
-    yield _throughput(source.size, lap)
+    yield throughput(source.size, lap)
 
 
 def _iperf3(lab: Lab, link: Link, size: int) -> Samples:
