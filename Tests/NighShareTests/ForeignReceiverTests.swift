@@ -61,6 +61,22 @@ import Testing
         #expect(alice.outcomes == [.done] && !alice.items[0].isConfirmed)
     }
 
+    @Test func aReceiverWithTheHandshakeMayCloseFirstToo() throws {
+        try send()
+        try phone.acceptOffer()
+        stage.network.run(for: .seconds(55))
+        #expect(phone.received == 1 && phone.endings.isEmpty)
+        try stage.finish(alice, within: .seconds(10))
+        #expect(alice.outcomes == [.done] && phone.endings == [.left])
+    }
+
+    @Test func aBatchWithAGapIsNotClaimedToHaveArrived() throws {
+        try send(Goods().file("a", 5).file("b", 5, failing: NighError(.io, "it is gone")).entries)
+        try phone.acceptOffer()
+        try stage.finish(alice, within: .seconds(8))
+        #expect(alice.outcomes == [.failed] && alice.errors == [.peerFailed, .io])
+    }
+
     @Test func silenceAfterTheLastByteIsNoSuccess() throws {
         try sendToOldReceiver()
         try stage.network.run { alice.progress.last?.itemsDone == 1 }
@@ -142,6 +158,7 @@ import Testing
         try phone.acceptOffer()
         phone.node.stopAdvertising()
         try stage.network.run(within: .seconds(11)) { alice.listed.isEmpty }
+        try stage.finish(alice)
         #expect(alice.outcomes == [.done] && alice.pins[0].transfer.device.id == device.id)
     }
 

@@ -40,7 +40,7 @@ final class Stage {
 
     /// Runs until each has had a result.
     func finish(
-        _ parties: Sharer..., within limit: Duration = .seconds(20),
+        _ parties: Sharer..., within limit: Duration = .seconds(70),
         sourceLocation: SourceLocation = #_sourceLocation
     ) throws {
         try network.run(within: limit, sourceLocation: sourceLocation) {

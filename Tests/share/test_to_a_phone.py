@@ -179,7 +179,8 @@ def test_a_receiver_may_leave_by_the_handshake(laptop, photo):
     expect_arrival(laptop, laptop.introduced(photo, safe_version=1)[0], photo)
 
 
-@pytest.mark.parametrize("safe_version", [pytest.param(0, marks=pytest.mark.long), 1])
+@pytest.mark.long
+@pytest.mark.parametrize("safe_version", [0, 1])
 def test_a_receiver_that_stays_is_left_in_the_end(laptop, photo, safe_version):
     phone, _ = laptop.introduced(photo, safe_version=safe_version)
     phone.answer_with(sharing.ACCEPT)

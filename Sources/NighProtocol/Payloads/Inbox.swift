@@ -17,6 +17,7 @@ final class Inbox {
     /// Oldest first. Answered ones stay until they reach the front.
     private var offers = Queue<(id: PayloadID, deadline: Instant)>()
     private var unstored = 0
+    private var hasWarned = false
     private var closure: NighError?
 
     /// Reading must pause: the wire has no other way to slow a sender.
@@ -63,7 +64,10 @@ final class Inbox {
             }
         } catch {
             let name = line.environment.nameInLog(line.peer)
-            line.environment.log(.warning, "refused a payload from \(name.quoted): \(error)")
+            // A peer must not be able to fill the log.
+            line.environment.log(
+                hasWarned ? .debug : .warning, "refused a payload from \(name.quoted): \(error)")
+            hasWarned = true
             line.environment.onStrayAbort?(line.peer.id, wireID, error)
             line.send(.abort(header, offset: 0, because: error))
         }

@@ -123,8 +123,10 @@ extension Incoming {
     func watchForStall() {
         let now = host.scheduler.now
         if host.isBehind { lastAdvance = now }
-        let limit = max(
+        let time = max(
             open.isEmpty ? ShareLimits.beginTime : ShareLimits.stallTime, decisionTimeout)
+        // A text shows no progress until it is whole.
+        let limit = medium?.allowing(time) ?? time
         guard now < lastAdvance + limit else {
             return stop(
                 Verdict(.timedOut, "the peer sent no more of its items for \(limit.spoken)"))

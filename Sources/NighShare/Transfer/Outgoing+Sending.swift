@@ -71,9 +71,12 @@ extension Outgoing {
         reportProgress(now: true)
         if peerIsNigh {
             giveUp(after: ShareLimits.receiptTime, "the peer did not say what it had stored")
+        } else if batch.hasGap {
+            letPeerClose(within: ShareLimits.cancelTime)
         } else if peerDisconnectsSafely {
-            // The node times the handshake, and its end tells whether all was read.
-            after(ShareLimits.refusalTime) { [self] in try? node?.disconnect(peer) }
+            // Google's receiver answers the handshake before it has kept the files, so this waits
+            // too. The node times the handshake, and its end tells whether all was read.
+            after(ShareLimits.closeTime) { [self] in try? node?.disconnect(peer) }
         } else {
             // Windows discards a whole file if the sender hangs up first.
             letPeerClose(within: ShareLimits.closeTime)
@@ -102,6 +105,12 @@ extension Outgoing {
 
     func finish(after cause: Disconnection) {
         if verdict == nil, receipt == nil, !endedWell(cause) { verdict = Verdict(cause) }
+        if verdict == nil, !peerIsNigh, batch.hasGap,
+            batch.parcels.contains(where: { $0.state == .written })
+        {
+            verdict = Verdict(
+                .failed, "an offered item failed, and this peer may keep a batch only whole")
+        }
         for (index, parcel) in batch.parcels.enumerated()
         where wasAccepted && parcel.state != .reported {
             let error = failure(

@@ -28,6 +28,9 @@ struct OutgoingBatch {
     var parcels: [Parcel] = []
     private(set) var indices: [PayloadID: Int] = [:]
 
+    /// Whether an item failed after it was offered. Google's receiver then discards them all.
+    var hasGap: Bool { parcels.contains { $0.state == .reported || $0.state == .refused } }
+
     init() {}
 
     init(_ entries: [ShareEntry], nextID: () -> UInt64) {

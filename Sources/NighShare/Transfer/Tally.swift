@@ -23,7 +23,7 @@ struct Tally {
         guard let firstError else { return nil }
         guard failed + succeeded > 1 else { return Verdict(.failed, error: firstError) }
         let message =
-            "\(failed) of \((failed + succeeded).items) failed, the first so: \(firstError)"
+            "\(failed) of \((failed + succeeded).items) failed; the first: \(firstError)"
         return Verdict(
             succeeded > 0 ? .partlyDone : .failed, error: NighError(firstError.code, message))
     }
