@@ -86,6 +86,13 @@ def test_stdin_needs_no_terminal_with_a_qr_code_and_a_kill_leaves_no_copy(comman
     assert list(spool.iterdir()) == []
 
 
+def test_a_text_in_utf8_goes_under_an_ascii_locale(command, receiver):
+    bob = receiver("--once", "--yes")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    command("send", "--yes", "--address", bob.address, "--text", "ü", env=locale).finish()
+    bob.expect_json(event="received", text="ü")
+
+
 def test_a_folder_of_links_fails_before_any_search(command, tmp_path):
     (tmp_path / "links").mkdir()
     (tmp_path / "links/a").symlink_to(__file__)

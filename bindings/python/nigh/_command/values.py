@@ -33,7 +33,12 @@ def file_name(text: str) -> str:
 
 
 def is_utf8(text: str) -> bool:
-    return text.encode(errors="replace").decode() == text
+    """Bytes that the locale could not decode may still be."""
+    try:
+        text.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        return False
+    return True
 
 
 def seconds(text: str) -> float:
