@@ -47,7 +47,7 @@ package enum ReadableFile: Sendable {
         guard status.st_size > 0 || pread(descriptor.raw, &probe, 1, 0) < 1 else {
             throw NighError(
                 .invalidArgument,
-                "\(label) has content but no size, as in /proc; send it as a stream")
+                "\(label) has content but no size, as in /proc; copy it, or pipe it")
         }
         let modified =
             Duration.seconds(status.st_mtim.tv_sec) + .nanoseconds(status.st_mtim.tv_nsec)

@@ -34,7 +34,7 @@ package enum ShareLimits {
     static let beginTime: Duration = .seconds(60)
     /// For a file that has begun and gets no further, though its sender is still heard.
     static let stallTime: Duration = .seconds(300)
-    /// For a receipt, which waits for the receiver's disk.
+    /// For a receipt, and for a receiver that takes no data. Both may wait for its disk.
     static let receiptTime: Duration = .seconds(600)
     // How long the peer gets to close first, as in Google's engine.
     static let closeTime: Duration = .seconds(60)

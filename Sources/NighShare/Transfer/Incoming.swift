@@ -29,7 +29,6 @@ final class Incoming: Transfer {
     var open: [PayloadID: Int] = [:]
     /// Whether an item arrived and could not be stored.
     var hasLostItem = false
-    var lastAdvance: Instant
     /// How the connection ended, once it has.
     var ending: Disconnection?
 
@@ -47,11 +46,6 @@ final class Incoming: Transfer {
         case .asking: (introductionBytes, manifest.attachments.count)
         case .receiving, .settling, .closingDisk, .leaving: (0, 0)
         }
-    }
-
-    override init(host: ShareHost, peer: PeerID, device: ShareDevice) {
-        lastAdvance = host.scheduler.now
-        super.init(host: host, peer: peer, device: device)
     }
 
     override func handle(_ event: ConnectionEvent) {

@@ -5,7 +5,8 @@ import NighProtocol
 extension Outgoing {
     func beginSending() {
         stage = .sending
-        stopTimer()
+        lastAdvance = host.scheduler.now
+        watchForStall()
         reportProgress()
         queueMore()
     }
@@ -15,6 +16,7 @@ extension Outgoing {
             return
         }
         inFlight -= 1
+        lastAdvance = host.scheduler.now
         tally.advance(result.id, to: result.done, isFinal: true)
         switch result.error {
         case nil:
@@ -41,6 +43,16 @@ extension Outgoing {
         for parcel in batch.parcels.prefix(next) where parcel.state == .queued {
             try? node?.cancel(parcel.payload, for: peer)
         }
+    }
+
+    /// Keep-alives alone must not hold the batch for ever.
+    private func watchForStall() {
+        let limit = ShareLimits.receiptTime
+        let left = lastAdvance + limit - host.scheduler.now
+        guard left > .zero else {
+            return stop(Verdict(.timedOut, "the peer took no more data for \(limit.spoken)"))
+        }
+        after(left) { [self] in watchForStall() }
     }
 
     private func queueMore() {

@@ -56,6 +56,7 @@ final class Outgoing: Transfer {
             connected(over: medium, cipher: cipher, qrHandshake: qrHandshake)
         case .offer(_, let offer): try? node?.cancel(offer.id, for: peer)
         case .progress(_, let progress):
+            lastAdvance = host.scheduler.now
             tally.advance(progress.id, to: progress.done)
             reportProgress()
         case .sent(_, let result):

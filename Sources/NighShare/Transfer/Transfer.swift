@@ -14,6 +14,8 @@ class Transfer {
     var device: ShareDevice
     var tally = Tally()
     var verdict: Verdict?
+    /// When an item last moved.
+    var lastAdvance: Instant
 
     private(set) var medium: Medium?
     /// Whether the peer takes part in nigh's additions.
@@ -37,6 +39,7 @@ class Transfer {
         self.host = host
         self.peer = peer
         self.device = device
+        lastAdvance = host.scheduler.now
     }
 
     // MARK: What each side fills in
