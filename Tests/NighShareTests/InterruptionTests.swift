@@ -88,6 +88,16 @@ import Testing
         #expect(alice.outcomes == [.canceled])
     }
 
+    @Test func aReceiverThatReadsNothingIsGivenUp() throws {
+        let stage = Stage()
+        let (alice, bob) = try stage.pair()
+        _ = try alice.send(oneFile(4 << 20), to: bob)
+        try stage.network.run { bob.disk.openCount == 1 }
+        bob.isBehind = true
+        stage.network.run(for: ShareLimits.receiptTime + .seconds(20))
+        #expect(alice.outcomes == [.timedOut])
+    }
+
     @Test func keepAlivesGoOutWhileTheLinkIsBusy() throws {
         let stage = Stage()
         stage.network.bytesPerSecond = 8000

@@ -78,7 +78,8 @@ package struct PayloadPath: Sendable, Equatable {
         guard !["", ".", ".."].contains(name), !name.utf8.contains(slash), !name.utf8.contains(0)
         else {
             throw NighError(
-                .invalidArgument, "\(name.quoted) is not a file name; give one without \"/\"")
+                .invalidArgument,
+                "\(name.quoted) is not a file name; give one without \"/\" that is not just dots")
         }
         return name
     }
