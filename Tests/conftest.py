@@ -45,6 +45,14 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.timeout(LONG_TIMEOUT_S if is_long else TIMEOUT_S))
 
 
+@pytest.fixture(autouse=True, scope="session")
+def private_state(tmp_path_factory):
+    """Keeps the command from the user's own key and remembered peers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def spawn():
     """Starts child processes, as `Process` does, and ends them after the test."""

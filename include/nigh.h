@@ -202,6 +202,15 @@ typedef struct nigh_peer {
     int32_t signal_strength; /**< In dBm, or NIGH_SIGNAL_UNKNOWN. */
 } nigh_peer;
 
+/** A device that can prove, in each handshake, to be the one whose code was once accepted. */
+typedef struct nigh_remembered_peer {
+    uint32_t size;          /**< Bytes filled in. Check it before reading a newer field. */
+    const char *id;         /**< Sixteen hex digits of its key, which differs by service. */
+    const char *name;       /**< As it was remembered, whatever it calls itself now. Printable. */
+    const char *service_id; /**< Or "NearbySharing", or "nigh.session." and the type. */
+    int64_t since_ms;       /**< When it was remembered, in milliseconds since 1970. */
+} nigh_remembered_peer;
+
 /** The type of an event. Ignore values that you do not know. */
 typedef uint32_t nigh_event_type;
 enum {
@@ -236,7 +245,10 @@ typedef struct nigh_request_event {
     nigh_question_id question; /**< For nigh_manager_accept() or nigh_manager_reject(). */
 } nigh_request_event;
 
-/** Only comparing one of these values on both devices rules out a man in the middle. */
+/**
+ * Unless the peer is remembered, only comparing one of these values on both devices
+ * rules out a man in the middle.
+ */
 typedef struct nigh_verify_event {
     nigh_question_id question; /**< Accept or reject it. */
     const char *code;          /**< The four digits that Android shows. */
@@ -247,6 +259,7 @@ typedef struct nigh_verify_event {
     uint8_t incoming;          /**< 1 if the peer dialled this side. */
     uint8_t suspect;           /**< 1 if someone may be fishing for a code: show `fingerprint`. */
     uint32_t companions;       /**< In a session, how many others would join with the peer. */
+    const nigh_remembered_peer *remembered; /**< Who it has proved to be, or NULL. */
 } nigh_verify_event;
 
 /** From now on, payloads can go both ways. */
@@ -451,8 +464,9 @@ nigh_status nigh_options_set_adapter(nigh_options *options, const char *adapter)
 
 /**
  * Lets nigh keep what must outlive the process in this directory, which it makes
- * when it has something to write: the adapter's own name while Classic advertises,
- * and a peripheral's saved state. With NULL, the default, nothing is written.
+ * when it has something to write: remembered peers, the key by which others can
+ * remember this side, the adapter's own name while Classic advertises, and a
+ * peripheral's saved state. With NULL, the default, nothing is written.
  */
 nigh_status nigh_options_set_state_directory(nigh_options *options, const char *directory);
 
@@ -1217,6 +1231,7 @@ typedef struct nigh_share_verify_event {
     const char *fingerprint; /**< As in nigh_verify_event. */
     uint8_t suspect;         /**< 1 if someone may be fishing for a PIN: show `fingerprint`. */
     uint8_t needs_answer;    /**< 1 if the transfer waits for this side's answer. */
+    const nigh_remembered_peer *remembered; /**< As in nigh_verify_event. */
 } nigh_share_verify_event;
 
 /** Answer with nigh_share_accept() or nigh_share_decline(). Until then nothing is written. */
@@ -1228,6 +1243,7 @@ typedef struct nigh_share_offer_event {
     const char *token;                   /**< As in nigh_verify_event. */
     const char *fingerprint;             /**< As in nigh_verify_event. */
     uint8_t suspect;                     /**< As in nigh_share_verify_event. */
+    const nigh_remembered_peer *remembered; /**< As in nigh_verify_event. */
 } nigh_share_offer_event;
 
 /** It counts the whole transfer. */
@@ -1455,6 +1471,50 @@ nigh_status nigh_share_decline(nigh_share *share, nigh_transfer_id transfer, nig
  * Errors: NIGH_ERR_UNKNOWN_ID if the transfer has finished.
  */
 nigh_status nigh_share_cancel(nigh_share *share, nigh_transfer_id transfer);
+
+/** ## Remembered peers */
+
+/**
+ * Stores a peer that has connected, also if it has gone since. From now on, its
+ * verify events have `remembered` set, and its code needs no comparing. Both sides
+ * need a state directory. `name` is what to list it as, in up to 255 bytes; with
+ * NULL, its own. The call blocks until the disk has the entry.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID if the peer gave no key, as only nigh does;
+ * NIGH_ERR_INVALID_STATE without a state directory; NIGH_ERR_EXHAUSTED past 1,024
+ * entries; NIGH_ERR_TIMED_OUT if another process keeps the directory locked for
+ * 5 s; and those of nigh_remembered_list().
+ */
+nigh_status nigh_manager_remember(nigh_manager *manager, nigh_peer_id peer, const char *name);
+
+/** As nigh_manager_remember(). A member that was only vouched for gave no key. */
+nigh_status nigh_session_remember(nigh_session *session, nigh_peer_id peer, const char *name);
+
+/**
+ * As nigh_manager_remember(), for the other side of a transfer. Both must have said
+ * yes, which is sure from its first delivered item on, and after it has finished.
+ */
+nigh_status nigh_share_remember(nigh_share *share, nigh_transfer_id transfer, const char *name);
+
+/** Takes one remembered peer, which is borrowed until it returns. */
+typedef void (*nigh_remembered_fn)(const nigh_remembered_peer *peer, void *user);
+
+/**
+ * Calls `visit` for the remembered peers of all services, oldest first, on this
+ * thread and before it returns. `visit` may call any function.
+ *
+ * Errors: NIGH_ERR_IO if the list is damaged, which leaves it as it is;
+ * NIGH_ERR_PERMISSION_DENIED if it is not this user's alone.
+ */
+nigh_status nigh_remembered_list(const char *state_directory, nigh_remembered_fn visit, void *user);
+
+/**
+ * Forgets a peer, from the next handshake on and in every process. Open connections
+ * stay.
+ *
+ * Errors: NIGH_ERR_UNKNOWN_ID, and those of nigh_remembered_list().
+ */
+nigh_status nigh_remembered_forget(const char *state_directory, const char *id);
 
 /** ## GATT services */
 

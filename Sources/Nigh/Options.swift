@@ -17,8 +17,8 @@ public struct Options: Sendable {
     public var mediums: Set<Medium>?
     /// The Bluetooth adapter, by name or address: "hci1". With nil, nigh chooses.
     public var adapter: String?
-    /// Where Classic notes the adapter's name and discoverability, so that the next start can put
-    /// them back if this process is killed. With nil, nothing is written.
+    /// Holds the remembered peers, and the key by which others can remember this side. Classic also
+    /// notes the adapter's name there, to put it back after a kill. With nil, nothing is written.
     public var stateDirectory: String?
     /// A keep-alive goes out after this long without sending. Both ends use the dialler's.
     public var keepAliveInterval = KeepAlivePolicy.standard.interval
@@ -40,13 +40,16 @@ public struct Options: Sendable {
         _ = try nodeSettings()
         _ = try InterfaceFilter(patterns: interfaces)
         _ = try AdapterChoice(adapter)
-        guard stateDirectory.map({ !$0.isEmpty && !$0.utf8.contains(0) }) ?? true else {
-            throw NighError(
-                .invalidArgument, "the state directory is empty or has a NUL in it; give a path")
-        }
+        if let stateDirectory { try Self.check(stateDirectory: stateDirectory) }
         guard mediums?.isEmpty != true else {
             throw NighError(.invalidArgument, "the set of mediums is empty; choose at least one")
         }
+    }
+
+    static func check(stateDirectory: String) throws(NighError) {
+        guard stateDirectory.isEmpty || stateDirectory.utf8.contains(0) else { return }
+        throw NighError(
+            .invalidArgument, "the state directory is empty or has a NUL in it; give a path")
     }
 
     func nodeSettings() throws(NighError) -> NodeSettings {

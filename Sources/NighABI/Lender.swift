@@ -23,7 +23,16 @@ struct Lender {
             token: text(verification.token), fingerprint: text(verification.fingerprint),
             raw_token: keep(verification.rawToken),
             raw_token_len: verification.rawToken.count, incoming: verification.isIncoming ? 1 : 0,
-            suspect: verification.isSuspect ? 1 : 0, companions: UInt32(clamping: companions))
+            suspect: verification.isSuspect ? 1 : 0, companions: UInt32(clamping: companions),
+            remembered: describe(verification.remembered))
+    }
+
+    mutating func describe(_ peer: RememberedPeer?) -> UnsafePointer<nigh_remembered_peer>? {
+        guard let peer else { return nil }
+        let described = nigh_remembered_peer(
+            size: size(of: nigh_remembered_peer.self), id: text(peer.id), name: text(peer.name),
+            service_id: text(peer.serviceID), since_ms: peer.sinceMilliseconds)
+        return keep(structs: [described])
     }
 
     mutating func describe(_ cause: Disconnection) -> nigh_ended_event {

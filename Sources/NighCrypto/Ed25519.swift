@@ -33,7 +33,7 @@ package final class Ed25519PrivateKey {
 
 package struct Ed25519PublicKey: Hashable, Comparable, Sendable {
     fileprivate static let length = 32
-    fileprivate static let signatureLength = 64
+    package static let signatureLength = 64
 
     package let bytes: [UInt8]
 

@@ -69,6 +69,10 @@ package enum Limits {
     static let queuedFileDescriptors = 64
     static let openStreams = 32
 
+    // What a state directory holds.
+    package static let rememberedPeers = 1024
+    package static let rememberedName = 255
+
     /// How far apart, in bytes and then in time, the receivers of one stream may drift.
     static let streamWindow = 8 << 20
     static let streamLag: Duration = .seconds(10)

@@ -9,14 +9,21 @@ import NighSystem
 package struct StateFile: Sendable {
     /// More than the most that is ever stored.
     private static let sizeLimit = 64 << 20
+    /// In steps of 5 ms. A holder that is stopped must not hang everyone else.
+    private static let lockAttempts = 1000
 
     private let directory: FilePath
     private let name: String
     private let kind: String
     private let version: UInt8
+    private let isSecret: Bool
 
-    /// Touches no file. `name` may be any text of up to 64 bytes.
-    package init(directory: String, name: String, kind: String, version: UInt8) throws(NighError) {
+    /// Touches no file. `name` may be any text of up to 64 bytes. A secret file is read only if
+    /// it is this user's alone.
+    package init(
+        directory: String, name: String, kind: String, version: UInt8, isSecret: Bool = false
+    ) throws(NighError) {
+        self.isSecret = isSecret
         self.directory = try FilePath(directory.utf8).absolute()
         // Capitals are escaped too, for file systems that ignore case.
         let escaped = name.utf8.map { byte in
@@ -70,6 +77,30 @@ package struct StateFile: Sendable {
         }
     }
 
+    /// Runs `body` while no other thread or process runs its own for this directory.
+    package func locked<Value>(_ body: () throws(NighError) -> Value) throws(NighError) -> Value {
+        try prepare()
+        let folder = try Directory(at: directory).open()
+        let fd = folder.descriptor.raw
+        var attempts = Self.lockAttempts
+        while flock(fd, LOCK_EX | LOCK_NB) != 0 {
+            guard errno == EWOULDBLOCK else {
+                throw Errno(errno).explaining("cannot lock the state directory \(directory.quoted)")
+            }
+            attempts -= 1
+            guard attempts > 0 else {
+                throw NighError(
+                    .timedOut,
+                    "another process keeps the state directory \(directory.quoted) locked; let it "
+                        + "go on, or end it")
+            }
+            usleep(5000)
+        }
+        // Closing would not be enough, if a child was forked meanwhile.
+        defer { _ = withExtendedLifetime(folder) { flock(fd, LOCK_UN) } }
+        return try body()
+    }
+
     /// Makes the directory if need be, and checks that it can be written to.
     package func prepare() throws(NighError) {
         var partial = FilePath("/".utf8)
@@ -106,10 +137,12 @@ package struct StateFile: Sendable {
     private func readWhole() throws(NighError) -> [UInt8]? {
         let path = path
         var bytes: [UInt8]?
+        var isPrivate = false
         do throws(Errno) {
             // Without O_NONBLOCK, a FIFO of that name would hang the caller.
             let file = try Descriptor { open(path.cString, O_RDONLY | O_NONBLOCK | O_CLOEXEC) }
             let status = try file.status()
+            isPrivate = status.st_uid == geteuid() && status.st_mode & 0o077 == 0
             if status.fileType == S_IFREG, status.st_size <= Self.sizeLimit {
                 bytes = try file.readUp(to: Int(status.st_size))
             }
@@ -118,6 +151,12 @@ package struct StateFile: Sendable {
             throw error.explaining("cannot read the state file \(path.quoted)")
         }
         guard let bytes else { throw damaged("it is too large, or not a regular file") }
+        guard isPrivate || !isSecret else {
+            throw NighError(
+                .permissionDenied,
+                "the state file \(path.quoted) is not this user's alone; if nobody else has "
+                    + "touched it, chown it and chmod it to 600")
+        }
         return bytes
     }
 }

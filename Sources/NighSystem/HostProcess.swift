@@ -17,6 +17,13 @@ package enum HostProcess {
         return name.prefix { $0 != 0 }.map(UInt8.init(truncatingIfNeeded:))
     }
 
+    /// Since 1970. It can jump, so it is for showing and not for timing.
+    package static var wallClockMilliseconds: Int64 {
+        var time = timespec()
+        clock_gettime(CLOCK_REALTIME, &time)
+        return Int64(time.tv_sec) * 1000 + Int64(time.tv_nsec) / 1_000_000
+    }
+
     package static func writeToStandardError(_ line: String) {
         _ = write(STDERR_FILENO, line + "\n", line.utf8.count + 1)
     }

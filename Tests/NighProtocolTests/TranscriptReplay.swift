@@ -88,7 +88,7 @@ final class TranscriptReplay {
             device.node.disconnectAll()
         case .transfer(let transfer):
             try imitate(transfer, header: #require(transfer.header))
-        case .disconnection, .keepAlive, .request, .upgrade:
+        case .disconnection, .keepAlive, .request, .upgrade, .identity:
             break  // The node does these by itself.
         }
     }

@@ -132,6 +132,7 @@ struct side *side_open(const struct side *settings) {
     OK(nigh_options_add_interface(options, "lo"));
     OK(nigh_options_set_port(options, side->port));
     OK(nigh_options_set_extensions(options, !side->is_plain));
+    OK(nigh_options_set_state_directory(options, side->state_directory));
     if (side->keep_alive_timeout_ms)
         OK(nigh_options_set_keep_alive(options, 100, side->keep_alive_timeout_ms));
     if (side->decision_timeout_ms)

@@ -15,6 +15,7 @@ _MANUAL_SECTIONS = {
     "files": (
         "~/.config/nigh/receive.env sets NIGH_RECEIVE_ARGUMENTS for the systemd user unit "
         "nigh-receive.service. ~/.config/user-dirs.dirs names the download folder. "
+        "$XDG_STATE_HOME/nigh has the remembered peers, and the key of this side. "
         "$XDG_STATE_HOME/nigh/quota has the records of --quota. "
         "While --medium classic has renamed an adapter, its own name is "
         "noted in $XDG_STATE_HOME/nigh (by default ~/.local/state/nigh)."

@@ -14,6 +14,7 @@ public final class ConnectionManager: Sendable {
 
     let listeners = Locked(Listeners())
     private let key: UInt64
+    private let memory: Memory
     private let mailbox: Mailbox<ConnectionEvent>
 
     /// Held weakly. Set it before advertising or requesting.
@@ -37,6 +38,7 @@ public final class ConnectionManager: Sendable {
     ) throws(NighError) {
         let service = try Service(id: serviceID, strategy: strategy)
         try options.validate()
+        let memory = try Memory(options: options, service: service)
         let context = if let context { context } else { try Context() }
         let engine = context.engine
         let log = context.logRouter.log
@@ -49,6 +51,7 @@ public final class ConnectionManager: Sendable {
                 settings: settings, scheduler: engine.loop.scheduler,
                 randomness: Randomness(), pool: engine.pool, offload: engine.workers.run,
                 events: events, log: log)
+            memory.serve(environment, log: log)
             let drivers = try options.drivers(for: service, named: named, engine: engine, log: log)
             return Node(service: service, drivers: drivers, environment: environment)
         }
@@ -56,6 +59,7 @@ public final class ConnectionManager: Sendable {
         self.strategy = strategy
         self.context = context
         self.key = key
+        self.memory = memory
         mailbox = events.mailbox
         try setHandler(Handler { [weak self] in self?.tellDelegates($0) })
     }
@@ -71,6 +75,19 @@ public final class ConnectionManager: Sendable {
     /// What carries the connection with `peer` now.
     public func medium(of peer: PeerID) throws(NighError) -> Medium {
         try withNode { node throws(NighError) in try node.medium(of: peer) }
+    }
+
+    /// Stores a peer that has connected, also if it has gone since. From now on, its verifications
+    /// have `remembered` set. Both sides need a state directory. It returns once the disk has it.
+    ///
+    /// - Parameters:
+    ///   - peer: A nigh peer whose code both sides accepted.
+    ///   - name: What to list it as, in up to 255 bytes. By default, its own name.
+    /// - Returns: The stored entry.
+    @discardableResult
+    public func remember(_ peer: PeerID, as name: String? = nil) throws(NighError) -> RememberedPeer
+    {
+        try memory.remember(peer.rawValue, as: name, from: withNode { $0.introductions })
     }
 
     /// Ends a connection or an attempt. Queued messages still go out; unfinished files and

@@ -26,6 +26,7 @@ public final class Session: @unchecked Sendable {
 
     let listeners = Locked(SessionListeners())
     private let key: UInt64
+    private let memory: Memory
     private let mailbox: Mailbox<SessionEvent>
     /// The engine owns it. Use it only under the engine's lock.
     private weak var group: Group?
@@ -52,6 +53,7 @@ public final class Session: @unchecked Sendable {
     ) throws(NighError) {
         let service = try Service(sessionType: serviceType)
         try options.validate()
+        let memory = try Memory(options: options.connection, service: service)
         let context = if let context { context } else { try Context() }
         let identity = try Identity(
             displayName: displayName ?? Self.hostName, secret: options.identitySecret)
@@ -73,19 +75,25 @@ public final class Session: @unchecked Sendable {
             let environment = Environment(
                 settings: settings, scheduler: engine.loop.scheduler, randomness: Randomness(),
                 pool: engine.pool, offload: engine.workers.run, events: made, log: log)
+            memory.serve(environment, log: log)
             return made.makeNode(drivers: drivers, environment: environment)
         }
-        try self.init(serviceType: serviceType, context: context, key: key) { host }
+        try self.init(serviceType: serviceType, context: context, key: key, memory: memory) { host }
     }
 
     /// A second group of the same local peer, with its identity, options, port and found peers.
     public convenience init(alongside other: Session) throws(NighError) {
-        try self.init(serviceType: other.serviceType, context: other.context, key: other.key) {
+        try self.init(
+            serviceType: other.serviceType, context: other.context, key: other.key,
+            memory: other.memory
+        ) {
             other.group?.host
         }
     }
 
-    private init(serviceType: String, context: Context, key: UInt64, host: () -> Host?)
+    private init(
+        serviceType: String, context: Context, key: UInt64, memory: Memory, host: () -> Host?
+    )
         throws(NighError)
     {
         let engine = context.engine
@@ -103,6 +111,7 @@ public final class Session: @unchecked Sendable {
         self.serviceType = serviceType
         self.context = context
         self.key = key
+        self.memory = memory
         mailbox = events.mailbox
         try engine.sync { self.group = group }
         try setHandler(Handler { [weak self] in self?.tellDelegates($0) })
@@ -123,6 +132,16 @@ public final class Session: @unchecked Sendable {
     /// What carries the link to `peer` now.
     public func medium(of peer: PeerID) throws(NighError) -> Medium {
         try withGroup { group throws(NighError) in try group.medium(of: peer) }
+    }
+
+    /// As `ConnectionManager.remember(_:as:)`. A member that was only vouched for cannot be
+    /// remembered.
+    @discardableResult
+    public func remember(_ peer: PeerID, as name: String? = nil) throws(NighError) -> RememberedPeer
+    {
+        try checkOpen()
+        let introductions = try context.engine.withNode(key) { $0.introductions }
+        return try memory.remember(peer.rawValue, as: name, from: introductions)
     }
 
     /// Withdraws an invitation, or this side's acceptance of one, before the peer is connected.

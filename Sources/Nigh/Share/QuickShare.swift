@@ -36,6 +36,7 @@ public final class QuickShare: Sendable {
     private let listener = Locked(Listener())
     private let reference: HostReference
     private let key: UInt64
+    private let memory: Memory
     private let mailbox: Mailbox<ShareEvent>
 
     /// Held weakly. Set it before receiving, discovering or sending.
@@ -57,6 +58,7 @@ public final class QuickShare: Sendable {
     ) throws(NighError) {
         let service = try Service(id: ShareHost.serviceID, strategy: .pointToPoint)
         try options.validate()
+        let memory = try Memory(options: options, service: service)
         var options = options
         options.fastAdvertisements = true
         let name =
@@ -83,9 +85,11 @@ public final class QuickShare: Sendable {
             let environment = Environment(
                 settings: settings, scheduler: engine.loop.scheduler, randomness: Randomness(),
                 pool: engine.pool, offload: engine.workers.run, events: host, log: log)
+            memory.serve(environment, log: log)
             return host.makeNode(service: service, drivers: drivers, environment: environment)
         }
         reference.key = key
+        self.memory = memory
         self.name = name
         self.deviceType = deviceType
         self.context = context
@@ -168,6 +172,16 @@ public final class QuickShare: Sendable {
     public func decline(_ transfer: TransferID, reason: DeclineReason = .declined) throws(NighError)
     {
         try withHost { host throws(NighError) in try host.decline(transfer, reason: reason) }
+    }
+
+    /// As `ConnectionManager.remember(_:as:)`, for the other side of a transfer. Both must have
+    /// said yes, which is sure from its first delivered item on, and after it has finished.
+    @discardableResult
+    public func remember(_ transfer: TransferID, as name: String? = nil) throws(NighError)
+        -> RememberedPeer
+    {
+        let introductions = try context.engine.withNode(key) { $0.introductions }
+        return try memory.remember(transfer.rawValue, as: name, from: introductions)
     }
 
     /// Ends a transfer from either side, at any time. Files that arrived whole stay.

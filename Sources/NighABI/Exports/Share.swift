@@ -4,7 +4,7 @@ import CNigh
 import Nigh
 
 /// Runs the body of an export on the object behind `handle`, if that is open.
-private func withShare(_ handle: OpaquePointer?, _ body: (QuickShare) throws(NighError) -> Void)
+func withShare(_ handle: OpaquePointer?, _ body: (QuickShare) throws(NighError) -> Void)
     -> nigh_status
 {
     status { () throws(NighError) in

@@ -80,7 +80,7 @@ struct ShareLoan {
         return nigh_share_verify_event(
             code: lender.text(codes.code), token: lender.text(codes.token),
             fingerprint: lender.text(codes.fingerprint), suspect: codes.isSuspect ? 1 : 0,
-            needs_answer: pin.needsAnswer ? 1 : 0)
+            needs_answer: pin.needsAnswer ? 1 : 0, remembered: lender.describe(codes.remembered))
     }
 
     private mutating func describe(_ item: ShareItem) -> nigh_share_item {
@@ -98,7 +98,8 @@ struct ShareLoan {
         return nigh_share_offer_event(
             items: lender.keep(structs: pointers), item_count: pointers.count,
             total: offer.totalSize, code: lender.text(codes.code), token: lender.text(codes.token),
-            fingerprint: lender.text(codes.fingerprint), suspect: codes.isSuspect ? 1 : 0)
+            fingerprint: lender.text(codes.fingerprint), suspect: codes.isSuspect ? 1 : 0,
+            remembered: lender.describe(codes.remembered))
     }
 
     private mutating func describe(_ result: ShareItemResult) -> nigh_share_item_event {

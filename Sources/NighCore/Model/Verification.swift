@@ -13,10 +13,13 @@ public struct Verification: Sendable, Equatable {
     public let isIncoming: Bool
     /// Whether someone may be fishing for a matching code. If so, show `fingerprint`.
     public let isSuspect: Bool
+    /// Who the peer has proved to be in this handshake, if it is remembered. The code then needs
+    /// no comparing.
+    public let remembered: RememberedPeer?
 
     package init(
         code: String, token: String, fingerprint: String, rawToken: [UInt8], isIncoming: Bool,
-        isSuspect: Bool
+        isSuspect: Bool, remembered: RememberedPeer?
     ) {
         self.code = code
         self.token = token
@@ -24,5 +27,6 @@ public struct Verification: Sendable, Equatable {
         self.rawToken = rawToken
         self.isIncoming = isIncoming
         self.isSuspect = isSuspect
+        self.remembered = remembered
     }
 }

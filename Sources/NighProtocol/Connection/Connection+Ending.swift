@@ -25,7 +25,7 @@ extension Connection {
         let cause = Disconnection(.closed, "this side disconnected")
         let notice = Frame.disconnection(safely: peerDisconnectsSafely)
         switch state {
-        case .dialing, .awaitingRequest, .handshaking, .yielding, .ended:
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .recognizing, .ended:
             end(cause)
         case .deciding:
             end(cause, lastWords: Frame.disconnection(safely: false).encoded)
@@ -92,8 +92,8 @@ extension Connection {
         case .closing(_, let farewell)
         where failure == nil && farewell.unsent == nil && !peerDisconnectsSafely:
             abandon(Disconnection(.left, "the peer hung up"))
-        case .dialing, .awaitingRequest, .handshaking, .yielding, .deciding, .established, .closing,
-            .ended:
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .recognizing, .deciding,
+            .established, .closing, .ended:
             let why = failure ?? "the peer hung up without a word"
             abandon(Disconnection(.lost, "the link to \(address) broke: \(why)"))
         }
@@ -119,7 +119,7 @@ extension Connection {
             end(
                 Disconnection(
                     .timedOut, "the peer did not take the call in time; a firewall may block it"))
-        case .awaitingRequest, .handshaking:
+        case .awaitingRequest, .handshaking, .recognizing:
             end(Disconnection(.timedOut, "\(address) did not finish the handshake in time"))
         case .yielding(let refusal):
             end(refusal)

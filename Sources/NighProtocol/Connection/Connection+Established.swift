@@ -25,12 +25,16 @@ extension Connection {
             acknowledge(probe)
         case .disconnection(let notice):
             peerTookLeave(notice, transfers: transfers)
+        case .identity where features == nil:
+            break
         case _ where !wasSealed:
             throw ProtocolError("the peer sent a frame without encrypting it")
         case .transfer(let transfer):
             try receive(transfer, transfers: transfers)
         case .upgrade(let step):
             try receive(step)
+        case .identity(let introduction):
+            try receive(introduction: introduction)
         case .request, .response:
             break
         }

@@ -32,8 +32,11 @@ extension Connection {
 
     /// Whether this is an unaccepted caller that can work out its code.
     var callerKnowsCode: Bool {
-        guard case .handshaking(let handshake) = state else { return role == .server && isDeciding }
-        return handshake.hasRevealedCode
+        switch state {
+        case .handshaking(let handshake): handshake.hasRevealedCode
+        case .recognizing, .deciding: role == .server
+        case .dialing, .awaitingRequest, .yielding, .established, .closing, .ended: false
+        }
     }
 
     /// Makes this connection the one that answers the application's request.
@@ -50,7 +53,7 @@ extension Connection {
         switch state {
         case .dialing, .yielding: true
         case .handshaking: role == .client && request?.nonce ?? 0 < theirs
-        case .awaitingRequest, .deciding, .established, .closing, .ended: false
+        case .awaitingRequest, .recognizing, .deciding, .established, .closing, .ended: false
         }
     }
 
@@ -84,7 +87,9 @@ extension Connection {
             if let reply = step.reply { channel?.send(EncodedMessage(reply)) }
             guard let keys = step.keys else { return }
             if let agreement = handshake.agreement { try apply(agreement, keys: keys) }
-            beginDeciding(keys)
+            beginRecognizing(keys)
+        case .recognizing(let keys):
+            if let frame = try Frame(decoding: bytes) { try receive(frame, recognizing: keys) }
         case .deciding(let decision):
             if let frame = try Frame(decoding: bytes) { try receive(frame, deciding: decision) }
         case .established(let transfers), .closing(let transfers, _):
@@ -108,6 +113,9 @@ extension Connection {
             askAboutCode(decision.keys, peerHasAccepted: decision.peerHasAccepted)
         case .askedAboutCode:
             if waitsInSilence { channel?.resetSilence() }
+            if environment.settings.asksAboutEveryCode, let peer {
+                introduce(filingAs: Introductions.Filing(id: peer.id.rawValue, name: peer.name))
+            }
             send(.response(accepting: true))
             decision.local = .accepted
             advance(decision)
@@ -149,9 +157,11 @@ extension Connection {
         -> Negotiation?
     {
         guard environment.settings.offersExtensions, let owner else { return nil }
+        var supported = Features.gcm
+        if environment.settings.carriesShares { supported.insert(.share) }
+        if environment.recall != nil { supported.insert(.memory) }
         return try Negotiation(
-            service: owner.service, request: request, server: server,
-            supported: environment.settings.carriesShares ? [.gcm, .share] : .gcm)
+            service: owner.service, request: request, server: server, supported: supported)
     }
 
     /// Between nigh peers, encryption starts at once, so that neither side's answer can be forged.
@@ -165,7 +175,7 @@ extension Connection {
         peer = Peer(id: id, endpoint: endpoint, info: agreement.server.info)
     }
 
-    private func beginDeciding(_ keys: HandshakeKeys) {
+    func beginDeciding(_ keys: HandshakeKeys) {
         guard let peer else { return }
         stepDeadline = nil
         guard owner?.finishedHandshake(self) == true else {
@@ -186,7 +196,7 @@ extension Connection {
         )
         let verification = Verification(
             rawToken: keys.authentication.exposed, isIncoming: role == .server,
-            isSuspect: owner?.suspectsFishing ?? false)
+            isSuspect: owner?.suspectsFishing ?? false, remembered: remembered)
         environment.events.post(.verify(peer, question, verification))
     }
 
@@ -205,6 +215,8 @@ extension Connection {
             acknowledge(probe)
         case .transfer, .request:
             throw ProtocolError("the peer sent data before both sides had accepted")
+        case .identity(let introduction):
+            try receive(introduction: introduction)
         case .upgrade:
             break
         }

@@ -7,7 +7,7 @@ extension Connection {
         case .deciding: !waitsInSilence
         case .established: true
         case .closing(_, let farewell): farewell.unsent != nil
-        case .dialing, .awaitingRequest, .handshaking, .yielding, .ended: false
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .recognizing, .ended: false
         }
     }
 

@@ -24,18 +24,19 @@ protocol ConnectionOwner: AnyObject {
 
 /// One peer, from the dial or the accepted link to the final event.
 ///
-///     dialing ---------+-> handshaking -> deciding -> established -> closing -> ended
+///     dialing ---------+-> handshaking -> recognizing -> deciding -> established -> closing
 ///     awaitingRequest -+        |
 ///                               +-> yielding: hung up on, perhaps for a simultaneous request
 ///
-/// Every state before `established` can go straight to `ended`. This file drives the link; the
-/// extensions beside it hold the timers and the transitions.
+/// `closing` and every state before `established` can go straight to `ended`. This file drives the
+/// link; the extensions beside it hold the timers and the transitions.
 final class Connection {
     enum State {
         case dialing(any Dial)
         case awaitingRequest
         case handshaking(Ukey2)
         case yielding(Disconnection)
+        case recognizing(HandshakeKeys)
         case deciding(Decision)
         case established(Transfers)
         case closing(Transfers, Farewell)
@@ -74,6 +75,9 @@ final class Connection {
     var isOnProbation: Bool
     /// Nil with a peer that speaks only Google's protocol.
     var features: Features?
+    /// Nil unless both sides have a state directory.
+    var acquaintance: Acquaintance?
+    var remembered: RememberedPeer?
 
     /// An upgrade that this side will host, once it is told to.
     var heldUpgrade: UpgradeTerms?
@@ -90,7 +94,8 @@ final class Connection {
     var transfers: Transfers? {
         switch state {
         case .established(let transfers), .closing(let transfers, _): transfers
-        case .dialing, .awaitingRequest, .handshaking, .yielding, .deciding, .ended: nil
+        case .dialing, .awaitingRequest, .handshaking, .yielding, .recognizing, .deciding, .ended:
+            nil
         }
     }
 

@@ -9,6 +9,7 @@ enum Frame: Equatable {
     case upgrade(UpgradeFrame)
     case keepAlive(KeepAliveFrame)
     case disconnection(DisconnectionFrame)
+    case identity(IdentityFrame)
 
     /// Nil for a version or type that nigh does not know, which later peers may send.
     init?(decoding bytes: Bytes) throws(ProtocolError) {
@@ -26,7 +27,9 @@ enum Frame: Equatable {
         case .upgrade: self = .upgrade(try required(frame.upgrade))
         case .keepAlive: self = .keepAlive(frame.keepAlive ?? KeepAliveFrame())
         case .disconnection: self = .disconnection(frame.disconnection ?? DisconnectionFrame())
-        case nil: return nil
+        case nil:
+            guard let identity = frame.nigh?.identity else { return nil }
+            self = .identity(identity)
         }
     }
 
@@ -39,6 +42,9 @@ enum Frame: Equatable {
         case .upgrade(let body): (frame.type, frame.upgrade) = (.upgrade, body)
         case .keepAlive(let body): (frame.type, frame.keepAlive) = (.keepAlive, body)
         case .disconnection(let body): (frame.type, frame.disconnection) = (.disconnection, body)
+        case .identity(let body):
+            frame.nigh = ExtensionFrame()
+            frame.nigh?.identity = body
         }
         var envelope = OfflineFrame()
         envelope.version = 1

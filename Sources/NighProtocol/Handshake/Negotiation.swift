@@ -9,6 +9,8 @@ struct Features: OptionSet {
     static let gcm = Features(rawValue: 1)
     /// Receipts, empty files and long introductions, in Quick Share.
     static let share = Features(rawValue: 2)
+    /// Proofs of lasting keys, between peers that each have a state directory.
+    static let memory = Features(rawValue: 4)
 }
 
 /// What two nigh peers did agree on.

@@ -2,7 +2,7 @@ import NighCore
 import NighWire
 
 extension Verification {
-    init(rawToken: [UInt8], isIncoming: Bool, isSuspect: Bool) {
+    init(rawToken: [UInt8], isIncoming: Bool, isSuspect: Bool, remembered: RememberedPeer? = nil) {
         // Android's arithmetic: bytes are signed, and the remainder keeps the dividend's sign.
         var hash = 0
         var multiplier = 1
@@ -15,6 +15,7 @@ extension Verification {
             code: String("000\(abs(hash))".suffix(4)),
             token: Base64URL.encode(rawToken).prefix(5).uppercased(),
             fingerprint: groups.joined(separator: " ").uppercased(),
-            rawToken: rawToken, isIncoming: isIncoming, isSuspect: isSuspect)
+            rawToken: rawToken, isIncoming: isIncoming, isSuspect: isSuspect, remembered: remembered
+        )
     }
 }

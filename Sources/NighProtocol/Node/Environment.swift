@@ -18,6 +18,9 @@ package struct NodeSettings: Sendable {
     /// has an id of its own whatever the strategy, and an upgrade waits for `offerUpgrade`.
     package var carriesShares = false
 
+    /// False where a layer accepts connections itself, and asks its application later.
+    var asksAboutEveryCode: Bool { !carriesSessions && !carriesShares }
+
     package init() {}
 }
 
@@ -44,6 +47,9 @@ package final class Environment {
     package var onStrayAbort: ((PeerID, _ wireID: Int64, NighError) -> Void)?
     /// Has the last word before a closing node disconnects.
     package var onNodeClosing: (() -> Void)?
+    /// Reads the state directory, if there is one. It blocks, so it runs through `offload`.
+    package var recall: (() -> Recollection)?
+    var introductions = Introductions()
 
     var now: Instant { scheduler.now }
 

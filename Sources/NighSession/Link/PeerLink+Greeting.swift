@@ -93,6 +93,11 @@ extension PeerLink {
             return refuse(.declined, Departure(.declined, "this side rejected the code"))
         }
         isCodeAccepted = true
+        if let peer = contact?.peer {
+            host.node?.introduce(
+                to: id, filingAs: Introductions.Filing(id: peer.id.rawValue, name: peer.displayName)
+            )
+        }
         consent()
     }
 
@@ -215,7 +220,7 @@ extension PeerLink {
         let verification = Verification(
             code: code.code, token: code.token, fingerprint: code.fingerprint,
             rawToken: code.rawToken, isIncoming: code.isIncoming,
-            isSuspect: code.isSuspect || host.suspectsFishing)
+            isSuspect: code.isSuspect || host.suspectsFishing, remembered: code.remembered)
         let companions = Set(entry.companions).count {
             $0 != group.seat && group.members[$0] == nil
         }

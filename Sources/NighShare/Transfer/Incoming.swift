@@ -151,6 +151,7 @@ final class Incoming: Transfer {
         }
         stage = .receiving(destination)
         fates = Array(repeating: nil, count: manifest.attachments.count)
+        introduceSelf()
         send(.response(.accept))
         // Not before: the offer tells a stranger this side's addresses.
         if peerIsNigh || tally.total >= ShareLimits.upgradeThreshold {

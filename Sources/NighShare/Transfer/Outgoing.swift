@@ -85,7 +85,10 @@ final class Outgoing: Transfer {
             device = proven
         }
         let isMatched = device.isQRMatched
-        if isMatched { qrHandshake = host.qrKey?.proof(for: verification) }
+        if isMatched {
+            qrHandshake = host.qrKey?.proof(for: verification)
+            introduceSelf()
+        }
         consent = isMatched ? .given : .asked(offersFirst ? nil : question)
         let pin = ShareVerification(
             verification: verification, needsAnswer: !isMatched)
@@ -97,6 +100,7 @@ final class Outgoing: Transfer {
     func confirm() throws(NighError) {
         let question = try takeQuestion()
         consent = .given
+        introduceSelf()
         if let question { try? node?.answer(question, accepting: true) }
         if stage == .held { beginSending() }
     }

@@ -42,6 +42,12 @@ class Transfer {
         lastAdvance = host.scheduler.now
     }
 
+    /// Lets the two sides remember each other, now that this one has said yes.
+    func introduceSelf() {
+        node?.introduce(
+            to: peer, filingAs: Introductions.Filing(id: id.rawValue, name: device.name))
+    }
+
     // MARK: What each side fills in
 
     /// Takes an event of its connection.

@@ -37,6 +37,7 @@ package struct V1Frame: ProtobufMessage {
     package var upgrade: UpgradeFrame?
     package var keepAlive: KeepAliveFrame?
     package var disconnection: DisconnectionFrame?
+    package var nigh: ExtensionFrame?
 
     package init() {}
 
@@ -49,6 +50,7 @@ package struct V1Frame: ProtobufMessage {
         case 5: try field.read(into: &upgrade)
         case 6: try field.read(into: &keepAlive)
         case 7: try field.read(into: &disconnection)
+        case HandshakeExtension.fieldNumber: try field.read(into: &nigh)
         default: break
         }
     }
@@ -61,5 +63,6 @@ package struct V1Frame: ProtobufMessage {
         writer.write(5, upgrade)
         writer.write(6, keepAlive)
         writer.write(7, disconnection)
+        writer.write(HandshakeExtension.fieldNumber, nigh)
     }
 }

@@ -72,6 +72,14 @@ MESSAGES = {
     "DeviceToDeviceMessage": "1 frame bytes, 2 sequence_number int32",
 }
 
+# Frames that only nigh peers send, which have no type.
+EXTENSION_MESSAGES = {
+    "NighEnvelope": "1 version int32, 2 v1 NighV1Frame",
+    "NighV1Frame": "1 type int32, 28265 nigh ExtensionFrame",
+    "ExtensionFrame": "1 identity IdentityFrame",
+    "IdentityFrame": "1 hint bytes, 2 signature bytes, 3 key bytes",
+}
+
 # Quick Share's frames, which travel as bytes payloads.
 SHARING_MESSAGES = {
     "ShareFrame": "1 version int32, 2 v1 ShareV1Frame",
@@ -112,7 +120,7 @@ def _build_classes():
         enum = file.enum_type.add(name=name)
         for number, label in map(str.split, values.split(",")):
             enum.value.add(name=f"{name}_{label}", number=int(number))
-    messages = MESSAGES | SHARING_MESSAGES
+    messages = MESSAGES | EXTENSION_MESSAGES | SHARING_MESSAGES
     for name, fields in messages.items():
         file.message_type.add(name=name, field=map(_describe_field, fields.split(",")))
     pool = descriptor_pool.DescriptorPool()

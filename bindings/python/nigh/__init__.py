@@ -69,12 +69,14 @@ from ._model import (
     PayloadKind,
     Peer,
     Reason,
+    RememberedPeer,
     SendMode,
     Status,
     Strategy,
 )
 from ._native import service_type, version
 from ._reader import AsyncReader
+from ._remembered import forget, remembered_peers
 from ._transfer import Transfer
 
 if TYPE_CHECKING:
@@ -291,6 +293,7 @@ __all__ = [
     "Reason",
     "Received",
     "Refusal",
+    "RememberedPeer",
     "Request",
     "Restored",
     "Result",
@@ -329,6 +332,8 @@ __all__ = [
     "UpdateResult",
     "Verify",
     "WriteRequest",
+    "forget",
+    "remembered_peers",
     "service_type",
     "version",
 ]

@@ -21,7 +21,7 @@ from typing import Any
 
 from . import _peripheral_abi, _session_abi, _share_abi
 from ._errors import LibraryError
-from ._event_bodies import EVENT_BODIES
+from ._event_bodies import EVENT_BODIES, nigh_remembered_peer
 from ._structs import struct, union
 
 SONAME = "libnigh.so.0"
@@ -77,6 +77,7 @@ nigh_event = struct(
 )
 
 nigh_event_fn = CFUNCTYPE(None, POINTER(nigh_event), c_void_p)
+nigh_remembered_fn = CFUNCTYPE(None, POINTER(nigh_remembered_peer), c_void_p)
 nigh_log_fn = CFUNCTYPE(None, c_uint32, c_char_p, c_void_p)
 
 _status = c_int32
@@ -135,6 +136,11 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "nigh_manager_receive_into_directory": (_status, _handle, _id, c_char_p, c_char_p),
     "nigh_manager_receive_into_fd": (_status, _handle, _id, c_int),
     "nigh_manager_cancel": (_status, _handle, _id, _id),
+    "nigh_manager_remember": (_status, _handle, _id, c_char_p),
+    "nigh_session_remember": (_status, _handle, _id, c_char_p),
+    "nigh_share_remember": (_status, _handle, _id, c_char_p),
+    "nigh_remembered_list": (_status, c_char_p, nigh_remembered_fn, c_void_p),
+    "nigh_remembered_forget": (_status, c_char_p, c_char_p),
     **_session_abi.PROTOTYPES,
     **_share_abi.PROTOTYPES,
     **_peripheral_abi.PROTOTYPES,

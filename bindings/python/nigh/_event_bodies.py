@@ -1,6 +1,7 @@
 """The members of nigh_event's union, in ctypes. A session's events use some of them too."""
 
 from ctypes import (
+    POINTER,
     c_char_p,
     c_int32,
     c_int64,
@@ -13,6 +14,16 @@ from ctypes import (
 )
 
 from ._structs import struct
+
+nigh_remembered_peer = struct(
+    "nigh_remembered_peer",
+    size=c_uint32,
+    id=c_char_p,
+    name=c_char_p,
+    service_id=c_char_p,
+    since_ms=c_int64,
+)
+REMEMBERED = POINTER(nigh_remembered_peer)
 
 EVENT_BODIES = {
     "advertising": struct(
@@ -30,6 +41,7 @@ EVENT_BODIES = {
         incoming=c_uint8,
         suspect=c_uint8,
         companions=c_uint32,
+        remembered=REMEMBERED,
     ),
     "connected": struct("nigh_connected_event", medium=c_uint32, cipher=c_uint32),
     "ended": struct("nigh_ended_event", reason=c_uint32, message=c_char_p),

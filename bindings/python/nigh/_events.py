@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ._errors import NighError, error_for
-from ._model import Cipher, Medium, PayloadKind, Peer, Reason, SendMode, Status
+from ._model import Cipher, Medium, PayloadKind, Peer, Reason, RememberedPeer, SendMode, Status
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,8 @@ class Verify(Question):
     """Whether someone may be fishing for a code. If so, show the fingerprint."""
     companions: int = 0
     """In a session, how many others would join with the peer."""
+    remembered: RememberedPeer | None = None
+    """Who the peer has proved to be. If it is anyone, the code needs no comparing."""
 
 
 @dataclass(frozen=True)

@@ -152,3 +152,17 @@ class Peer:
     """Where discovery hears it. Known only in `PeerFound` and `PeerUpdated`."""
     signal_strength: int | None = field(default=None, compare=False)
     """In dBm, if Bluetooth hears it. Known only in `PeerFound` and `PeerUpdated`."""
+
+
+@dataclass(frozen=True)
+class RememberedPeer:
+    """A device that can prove, in each handshake, to be the one whose code was once accepted."""
+
+    id: str
+    """Sixteen hex digits of its key. A device has another key for each service."""
+    name: str
+    """As it was when remembered, whatever the device calls itself now."""
+    service_id: str
+    """It is "NearbySharing" for Quick Share, and "nigh.session.TYPE" for a session."""
+    since_ms: int
+    """When it was remembered, in milliseconds since 1970."""

@@ -11,7 +11,7 @@ from typing import Any
 from . import _abi, _arguments, _events
 from ._abi import EventType, LogLevel, library
 from ._errors import NighError, error_for
-from ._model import Cipher, Medium, PayloadKind, Peer, Reason, Status
+from ._model import Cipher, Medium, PayloadKind, Peer, Reason, RememberedPeer, Status
 
 log = logging.getLogger("nigh")
 
@@ -88,6 +88,10 @@ def _copy_peer(peer: Any) -> Peer:
     return Peer(*claims, Medium(peer.mediums), peer.signal_strength if is_measured else None)
 
 
+def copy_remembered(peer: Any) -> RememberedPeer:
+    return RememberedPeer(_text(peer.id), _text(peer.name), _text(peer.service_id), peer.since_ms)
+
+
 def copy_about(peer: Peer, kind: int, event: Any) -> _events.PeerEvent | None:
     """Copies an event that has the body of a manager's event of this kind."""
     match kind:
@@ -146,6 +150,7 @@ def copy_about(peer: Peer, kind: int, event: Any) -> _events.PeerEvent | None:
                 bool(body.incoming),
                 bool(body.suspect),
                 body.companions,
+                copy_remembered(body.remembered[0]) if body.remembered else None,
             )
         case EventType.CONNECTED:
             body = event.as_.connected

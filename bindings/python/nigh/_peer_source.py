@@ -29,6 +29,15 @@ class PeerSource(EventSource):
         """Says no to a `Question`. Returns False if it is void."""
         return self._try(UnknownIDError, "reject", _question_id(question))
 
+    def remember(self, peer: Peer, name: str | None = None) -> bool:
+        """Stores a peer whose code both sides accepted, so that its next `Verify` has `remembered`.
+
+        Both need a `state_directory`. It waits for the disk. Returns False if the peer gave no
+        key: it is not nigh, has no state directory, or in a session was only vouched for.
+        """
+        label = _arguments.optional_string(name, "a name")
+        return self._try(UnknownIDError, "remember", peer_id(peer), label)
+
     def medium(self, peer: Peer) -> Medium | None:
         """What carries the connection to `peer`, or None if there is none."""
         with contextlib.suppress(NotConnectedError), self._calling():

@@ -99,6 +99,14 @@ class BaseQuickShare(EventSource):
         why = _arguments.instance(refusal, Refusal, "a refusal")
         return self._try(UnknownIDError, "decline", _transfer_id(transfer), why)
 
+    def remember(self, transfer: Subject, name: str | None = None) -> bool:
+        """As `ConnectionManager.remember`, for the other side of a transfer.
+
+        Both must have said yes, which is sure from the first delivered item on.
+        """
+        label = _arguments.optional_string(name, "a name")
+        return self._try(UnknownIDError, "remember", _transfer_id(transfer), label)
+
     def cancel(self, transfer: Subject) -> bool:
         """Cancels a transfer at any stage. Returns False if it had already finished."""
         return self._try(UnknownIDError, "cancel", _transfer_id(transfer))

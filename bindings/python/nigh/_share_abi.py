@@ -70,13 +70,16 @@ _SHARED = ("advertising", "medium_error", "connected", "medium_changed")
 _PIN = {"code": c_char_p, "token": c_char_p, "fingerprint": c_char_p, "suspect": c_uint8}
 EVENT_BODIES = {
     **{name: _event_bodies.EVENT_BODIES[name] for name in _SHARED},
-    "verify": struct("nigh_share_verify_event", **_PIN, needs_answer=c_uint8),
+    "verify": struct(
+        "nigh_share_verify_event", **_PIN, needs_answer=c_uint8, remembered=_event_bodies.REMEMBERED
+    ),
     "offer": struct(
         "nigh_share_offer_event",
         items=POINTER(POINTER(nigh_share_item)),
         item_count=c_size_t,
         total=c_uint64,
         **_PIN,
+        remembered=_event_bodies.REMEMBERED,
     ),
     "progress": struct(
         "nigh_share_progress_event",

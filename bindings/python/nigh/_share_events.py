@@ -4,12 +4,12 @@ Its other events are a manager's: `Advertising`, `MediumError`, and `PeerFound`,
 `PeerUpdated` and `PeerLost` with a `ShareDevice` as their peer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ._errors import NighError, error_for
 from ._events import PeerEvent
-from ._model import Cipher, Medium, Status
+from ._model import Cipher, Medium, RememberedPeer, Status
 from ._share_model import ShareDevice, ShareItem, ShareOutcome
 
 
@@ -33,6 +33,8 @@ class _WithPIN(ShareEvent):
     """As in `Verify`."""
     suspect: bool
     """Whether someone may be fishing for a PIN. If so, show the fingerprint."""
+    remembered: RememberedPeer | None = field(default=None, kw_only=True)
+    """As in `Verify`."""
 
 
 @dataclass(frozen=True)

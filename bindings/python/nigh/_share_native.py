@@ -11,7 +11,7 @@ from . import _share_abi as abi
 from . import _share_events as events
 from ._arguments import PathName
 from ._model import Cipher, Medium, Status
-from ._native import Connector, Context, _text, copy_local
+from ._native import Connector, Context, _text, copy_local, copy_remembered
 from ._share_abi import EventType
 from ._share_model import (
     LIMIT_QR_CODE,
@@ -111,7 +111,8 @@ def _copy_item(item: Any) -> ShareItem:
 
 def _pin(body: Any) -> dict[str, Any]:
     codes = {name: _text(getattr(body, name)) for name in ("code", "token", "fingerprint")}
-    return {**codes, "suspect": bool(body.suspect)}
+    remembered = copy_remembered(body.remembered[0]) if body.remembered else None
+    return {**codes, "suspect": bool(body.suspect), "remembered": remembered}
 
 
 def _copy(event: Any) -> _events.Event | None:

@@ -6,6 +6,7 @@ import os
 import termios
 
 from .exits import Exit, Failure
+from .memory import Memory
 from .options import STDIN, Options
 
 _LONGEST_LINE = 4096
@@ -61,25 +62,22 @@ async def readable(fd: int) -> None:
         loop.remove_reader(fd)
 
 
-def sender_keyboard(options: Options) -> Keyboard | None:
+def sender_keyboard(options: Options, memory: Memory) -> Keyboard | None:
     """Where a sender's answers come from, if it asks at all."""
     if options.yes:
         return None
     if STDIN not in options.paths:
         return Keyboard(0)
-    try:
-        return terminal()
-    except Failure:
-        if not options.qr:
-            raise
-        return Keyboard(os.open(os.devnull, os.O_RDONLY))  # A scanned code needs no answer.
+    return terminal(is_optional=options.qr or bool(memory.peers()))
 
 
-def terminal() -> Keyboard:
-    """For questions, when stdin carries data."""
+def terminal(is_optional: bool) -> Keyboard:
+    """For questions, when stdin carries data. A scanned code or a remembered peer asks none."""
     try:
         return Keyboard(os.open("/dev/tty", os.O_RDONLY))
     except OSError:
+        if is_optional:
+            return Keyboard(os.open(os.devnull, os.O_RDONLY))
         raise Failure(
             "stdin carries the data, and there is no terminal to confirm the code on: "
             "run it in one, or pass --yes",

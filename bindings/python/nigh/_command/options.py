@@ -31,6 +31,9 @@ class Options(argparse.Namespace):
     json: bool
     name: str
     yes: bool
+    remember: bool
+    action: str
+    peer: str | None
     port: int
     dir: str | None
     once: bool
@@ -86,6 +89,10 @@ def _mistake(options: Options) -> str | None:
         for name in _QUICK_SHARE_ONLY:
             if (value := vars(options).get(name)) is not None and value is not False:
                 return f"--{name.replace('_', '-')} is for Quick Share: drop it, or drop --service"
+    if options.verb == "peers" and (options.action == "forget") != (options.peer is not None):
+        return "forget takes a name or an id, and list takes none"
+    if vars(options).get("remember") and vars(options).get("extensions") is False:
+        return "--remember needs the extensions: drop it, or drop --no-extensions"
     if options.verb != "send":
         return None
     if not options.paths and not options.texts:
@@ -181,6 +188,20 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
     _add_port(chat)
     _add_mediums(chat)
 
+    peers = verb("peers", "list or forget the remembered peers")
+    peers.add_argument("--service", metavar="ID", help="only those of this service ID")
+    peers.add_argument(
+        "action",
+        nargs="?",
+        type=str.lower,
+        choices=("list", "forget"),
+        default="list",
+        help="what to do (default: list)",
+    )
+    peers.add_argument(
+        "peer", nargs="?", type=not_blank, metavar="NAME", help="the name or id to forget"
+    )
+
     verb("demo", "watch two peers meet and exchange a file, on loopback")
     return parser, verbs.choices
 
@@ -242,6 +263,9 @@ def _add_identity(
 ) -> None:
     verb.add_argument("--name", default="", help="what peers see (default: the host name)")
     verb.add_argument("--yes", action="store_true", help=yes_help)
+    verb.add_argument(
+        "--remember", action="store_true", help="accept a nigh peer unasked, once its code matched"
+    )
 
 
 def _add_device_type(verb: argparse.ArgumentParser) -> None:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import NoReturn
 
-import nigh
-
 from .keyboard import Keyboard
-from .report import Report
+from .report import Report, WithCode
 
 INPUT_ENDED = "the input has ended, which means no. --yes accepts unasked."
 
@@ -18,12 +16,13 @@ INPUT_ENDED = "the input has ended, which means no. --yes accepts unasked."
 class Question:
     subject: Hashable
     """What to withdraw it by."""
-    event: nigh.Event
+    event: WithCode
     prompt: str
     answer: Callable[[bool | None], object]
     """Takes yes, no, or None if the input has ended."""
     incoming: bool
     remarks: tuple[str, ...] = ()
+    warning: str | None = None
 
 
 @dataclass(eq=False)
@@ -47,8 +46,9 @@ class Questions:
         self._asked = asyncio.Event()
 
     def ask(self, question: Question) -> None:
-        if self._keyboard is None:
-            self._report.event(question.event)
+        """A remembered peer takes no turn and no line."""
+        if self._keyboard is None or question.event.remembered:
+            self._present(question)
             question.answer(True)
             return
         self._turns.append(_Turn(question))
@@ -79,13 +79,18 @@ class Questions:
                 if question := self._turns.popleft().question:
                     question.answer(None if line is None else line.lower() in ("y", "yes"))
 
+    def _present(self, question: Question) -> None:
+        self._report.event(question.event)
+        if question.warning:
+            self._report.warning(question.warning)
+
     def _show(self, turn: _Turn) -> None:
         if turn.shown or turn.question is None:
             return
         turn.shown = True
         if self._keyboard and turn is self._turns[0]:
             self._keyboard.discard_typed()
-        self._report.event(turn.question.event)
+        self._present(turn.question)
         for remark in turn.question.remarks:
             self._report.note(remark)
         self._report.prompt(f"{turn.question.prompt} [y/N]")

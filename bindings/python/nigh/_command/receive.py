@@ -10,6 +10,7 @@ from .exits import Exit, Failure
 from .folders import download_directory, prepare_directory
 from .keyboard import Keyboard
 from .mediums import uses_lan
+from .memory import Memory
 from .options import Options
 from .report import Report
 from .verifier import Verifier
@@ -17,10 +18,11 @@ from .verifier import Verifier
 
 async def receive(options: Options, report: Report) -> Exit:
     directory = chosen_directory(options)
+    memory = Memory(options, report)
     async with Manager(options) as manager:
         manager.start_advertising(options.name)
         announce(options, report, directory)
-        verifier = Verifier(manager, report, None if options.yes else Keyboard(0))
+        verifier = Verifier(manager, report, None if options.yes else Keyboard(0), memory)
         receiver = _Receiver(manager, options, report, verifier, directory)
         return await first_of(receiver.run(), verifier.run())
 
@@ -78,6 +80,7 @@ class _Receiver:
                 self._verifier.observe(event)
             case nigh.Connected(peer=peer):
                 self._report.event(event)
+                self._verifier.observe(event)
                 self._admit(peer)
             case nigh.Offer():
                 self._save(event)

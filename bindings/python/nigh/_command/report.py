@@ -120,7 +120,7 @@ def code_fields(event: WithCode) -> dict[str, object]:
         "code": event.code,
         "token": event.token,
         "fingerprint": event.fingerprint,
-        "remembered": False,
+        "remembered": event.remembered is not None,
         "suspect": event.suspect,
     }
 

@@ -171,6 +171,8 @@ class Screen:
             self._bars.draw()
 
     def _show_code(self, event: WithCode, heading: str, caption: str) -> None:
+        if event.remembered:  # In large type it would pass for the code of an open question.
+            return self._say(f"{heading}, remembered as {event.remembered.name}. {caption}")
         if self._out.is_terminal:
             rows = large(event.code, "#" if self._out.options.ascii_only else "█")
             self._say("")

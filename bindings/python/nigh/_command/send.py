@@ -12,6 +12,7 @@ from .common import Manager, first_of
 from .entries import EmptyFolder, File, Unsendable, entries
 from .exits import Exit, Failure
 from .keyboard import Keyboard, sender_keyboard
+from .memory import Memory
 from .options import STDIN, Options
 from .report import REFUSALS, Report
 from .search import Search
@@ -19,17 +20,19 @@ from .verifier import Verifier
 
 
 async def send(options: Options, report: Report) -> Exit:
-    keyboard = sender_keyboard(options)
+    memory = Memory(options, report)
+    keyboard = sender_keyboard(options, memory)
     batch = _Batch(options, report)
     addresses = resolve_at_start(*options.address) if options.address else []
     async with Manager(options) as manager:
         if not addresses:
             await _request_found(manager, options, report, keyboard)
-        verifier = Verifier(manager, report, keyboard)
+        verifier = Verifier(manager, report, keyboard, memory)
         connecting = _connect(manager, options, report, verifier, addresses)
         outcome = await first_of(connecting, verifier.run())
         if isinstance(outcome, nigh.ConnectionFailed):
             return Exit.REJECTED if outcome.reason in REFUSALS else Exit.FAILED
+        verifier.observe(outcome)
         return await first_of(batch.follow(manager), batch.send(manager, outcome.peer))
 
 

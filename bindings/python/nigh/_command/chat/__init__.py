@@ -9,6 +9,7 @@ from ..common import first_of, network_options
 from ..exits import Exit
 from ..folders import prepare_directory
 from ..keyboard import Keyboard, terminal
+from ..memory import Memory
 from ..options import Options
 from ..report import Report
 from .commands import Commands
@@ -23,7 +24,8 @@ from .voice import Interactive, Voice
 async def chat(options: Options, report: Report) -> Exit:
     nigh.AsyncSession.validate_service_type(options.room)
     is_piped = not os.isatty(0)
-    answers = terminal() if is_piped and not options.yes else None
+    memory = Memory(options, report)
+    answers = terminal(bool(memory.peers())) if is_piped and not options.yes else None
     directory = prepare_directory(options.dir) if options.dir is not None else None
     addresses = resolve_at_start(*options.address) if options.address else []
     name = options.name.strip() or None
@@ -32,7 +34,7 @@ async def chat(options: Options, report: Report) -> Exit:
         voice = Voice(report, people)
         questions = Questions(voice, assumes_yes=options.yes)
         files = Files(session, voice, questions, directory)
-        room = Room(session, options, people, voice, questions, files)
+        room = Room(session, options, people, voice, questions, files, memory)
         room.open(addresses)
         commands = Commands(room, files, questions, voice)
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 import nigh
 
 from ..mediums import BluetoothWatch, titles
+from ..memory import Memory
 from ..options import Options, spelling
 from ..report import MDNS_PORT, content
 from ..text import folded
@@ -31,6 +32,7 @@ class Room:
         voice: Voice,
         questions: Questions,
         files: Files,
+        memory: Memory,
     ) -> None:
         self.session = session
         self.people = people
@@ -42,6 +44,8 @@ class Room:
         self._voice = voice
         self._questions = questions
         self._files = files
+        self._memory = memory
+        self._verified: set[Person] = set()
         self._notices = Notices(voice)
         self._changed = asyncio.Event()
         self._left = asyncio.Event()
@@ -180,8 +184,13 @@ class Room:
                 self.invite(person)
 
     def _verify(self, event: nigh.Verify, person: Person) -> None:
+        event, warning = self._memory.judge(event)
+        self._verified.add(person)
+
         def record() -> None:
             self._voice.record_event(event, person, companions=event.companions)
+            if warning:
+                self._voice.report.warning(warning)
 
         def introduce() -> None:
             record()
@@ -197,7 +206,9 @@ class Room:
             elif self.session.accept(event):
                 self._voice.say(f"Waiting for {self.people.title(person)} to accept too.", "dim")
 
-        if self._options.yes:
+        if event.remembered:
+            self._voice.say(f"{self.people.title(person)} is remembered. The code is {event.code}.")
+        if self._options.yes or event.remembered:
             record()
             self.session.accept(event)
             return
@@ -212,9 +223,13 @@ class Room:
             return
         self._questions.withdraw(("code", person.peer.id))
         untried = self._untried.pop(person, None)
+        was_verified = person in self._verified
+        self._verified.discard(person)
         if event.reason is None:
             self.has_had_company = True
             self._notices.joined(person, self.session.medium(person.peer))
+            if was_verified:
+                self._memory.keep(person.peer, lambda: self.session.remember(person.peer))
         elif was_member:
             self._notices.departed(person, event.reason, event.message)
         elif untried and event.reason is nigh.Reason.UNREACHABLE:

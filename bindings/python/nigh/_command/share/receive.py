@@ -9,6 +9,7 @@ from ..common import Share, deadline_after, first_of
 from ..exits import Exit, Failure
 from ..folders import prepare_directory
 from ..keyboard import Keyboard
+from ..memory import Memory
 from ..options import Options
 from ..questions import Question, Questions
 from ..receive import announce, chosen_directory
@@ -18,11 +19,12 @@ from .endings import cancel_all
 from .quota import Quota, Room, open_quota
 from .words import gist, item_name
 
-_UNATTENDED = "nobody is there to answer, since the input has ended"
+_UNATTENDED = "it is not remembered, and nobody is there to answer, since the input has ended"
 
 
 async def receive(options: Options, report: Report) -> Exit:
     directory = chosen_directory(options)
+    memory = Memory(options, report)
     with open_quota(options.quota, directory, report.warning) as quota:
         async with Share(options) as share:
             share.start_receiving()
@@ -31,7 +33,7 @@ async def receive(options: Options, report: Report) -> Exit:
                 report.note(f"Earlier files take {quota}.")
             report.note("On the phone, choose Share, then Quick Share, then this machine.")
             questions = Questions(report, None if options.yes else Keyboard(0))
-            receiver = _Receiver(share, options, report, questions, directory, quota)
+            receiver = _Receiver(share, options, report, questions, directory, quota, memory)
             try:
                 return await first_of(receiver.run(), questions.run())
             finally:
@@ -48,6 +50,7 @@ class _Receiver:
         questions: Questions,
         directory: str,
         quota: Quota | None,
+        memory: Memory,
     ) -> None:
         self._share = share
         self._options = options
@@ -55,6 +58,7 @@ class _Receiver:
         self._questions = questions
         self._directory = directory
         self._quota = quota
+        self._memory = memory
         self.open: set[int] = set()
         self._accepted: set[int] = set()
         self._first: int | None = None
@@ -81,6 +85,7 @@ class _Receiver:
                 return self._consider(event)
             case nigh.ShareVerify(transfer=transfer):
                 self.open.add(transfer)
+                event, _ = self._memory.judge(event)
             case nigh.ShareItemResult(ok=True, path=path) if path and self._quota:
                 self._quota.stored(event.transfer, str(path), event.item.size)
             case nigh.ShareFinished():
@@ -89,9 +94,10 @@ class _Receiver:
 
     def _consider(self, offer: nigh.ShareOffer) -> None:
         if self._admits(offer):
+            offer, warning = self._memory.judge(offer)
             prompt = f"Accept from {clipped(title(offer.peer), 32)}, whose PIN is {offer.code}?"
             answer = functools.partial(self._answer, offer)
-            self._questions.ask(Question(offer.transfer, offer, prompt, answer, incoming=True))
+            self._questions.ask(Question(offer.transfer, offer, prompt, answer, True, (), warning))
 
     def _answer(self, offer: nigh.ShareOffer, yes: bool | None) -> None:
         if not yes:
@@ -143,6 +149,8 @@ class _Receiver:
             self._quota.release(event.transfer)
         if event.transfer in self._accepted and not event.ok:
             self._status = Exit.FAILED
+        if event.items_done:
+            self._memory.keep(event.peer, functools.partial(self._share.remember, event))
         self._accepted.discard(event.transfer)
         return dataclasses.replace(event, message=self._refusals.pop(event.transfer, event.message))
 

@@ -9,6 +9,7 @@ from ..addresses import resolve_at_start
 from ..common import Share, first_of
 from ..exits import Exit, Failure
 from ..keyboard import Keyboard, sender_keyboard
+from ..memory import Memory
 from ..options import Options
 from ..questions import INPUT_ENDED, Question, Questions
 from ..report import Report
@@ -25,10 +26,11 @@ _NO_PIN_YET = (
 
 
 async def send(options: Options, report: Report) -> Exit:
-    keyboard = sender_keyboard(options)
+    memory = Memory(options, report)
+    keyboard = sender_keyboard(options, memory)
     addresses = resolve_at_start(*options.address) if options.address else []
     async with contents(options, report) as items, Share(options) as share:
-        sender = _Sender(share, options, report, keyboard, items)
+        sender = _Sender(share, options, report, keyboard, items, memory)
         try:
             return await (sender.to_addresses(addresses) if addresses else sender.to_found())
         except (nigh.InvalidArgumentError, nigh.TooLargeError) as error:
@@ -43,12 +45,14 @@ class _Sender:
         report: Report,
         keyboard: Keyboard | None,
         items: list[Content],
+        memory: Memory,
     ) -> None:
         self._share = share
         self._options = options
         self._report = report
         self._keyboard = keyboard
         self._items = items
+        self._memory = memory
         self._questions = Questions(report, keyboard)
 
     async def to_found(self) -> Exit:
@@ -76,6 +80,8 @@ class _Sender:
         return self._conclude(finished)
 
     def _conclude(self, finished: nigh.ShareFinished) -> Exit:
+        if finished.items_done:
+            self._memory.keep(finished.peer, functools.partial(self._share.remember, finished))
         self._report.event(finished)
         return exit_status(finished)
 
@@ -99,6 +105,7 @@ class _Sender:
                     self._report.event(event)
 
     def _ask(self, event: nigh.ShareVerify) -> None:
+        event, warning = self._memory.judge(event)
         remarks: tuple[str, ...] = ()
         if self._options.offer_first:
             remarks = _OFFERED_FIRST
@@ -106,7 +113,9 @@ class _Sender:
             remarks = _NO_PIN_YET
         prompt = "Does the other device show the same PIN?"
         answer = functools.partial(self._answer, event)
-        self._questions.ask(Question(event.transfer, event, prompt, answer, False, remarks))
+        self._questions.ask(
+            Question(event.transfer, event, prompt, answer, False, remarks, warning)
+        )
 
     def _answer(self, event: nigh.ShareVerify, yes: bool | None) -> None:
         with contextlib.suppress(nigh.InvalidStateError):  # It is ending, and says so next.

@@ -1,0 +1,40 @@
+import NighCore
+import NighProtocol
+
+/// The remembered peers of one service, as a manager, a session or a share uses them.
+struct Memory: Sendable {
+    private let peers: RememberedPeers?
+    private let serviceID: String
+
+    init(options: Options, service: Service) throws(NighError) {
+        peers = try options.stateDirectory.map(RememberedPeers.init)
+        serviceID = service.id
+    }
+
+    /// Lets the node recognize and be recognized, if there is a state directory.
+    func serve(_ environment: Environment, log: Log) {
+        guard let peers else { return }
+        environment.recall = { [serviceID] in peers.recall(serviceID: serviceID, log: log) }
+    }
+
+    /// `id` is the raw value of what the application knows the peer by.
+    func remember(_ id: UInt64, as name: String?, from introductions: Introductions)
+        throws(NighError) -> RememberedPeer
+    {
+        guard let peers else {
+            throw NighError(.invalidState, "remembering needs a state directory in the options")
+        }
+        guard name?.utf8.count ?? 0 <= Limits.rememberedName else {
+            throw NighError(
+                .tooLarge, "a remembered name has at most \(Limits.rememberedName) bytes")
+        }
+        guard let (filing, key) = introductions.entry(id) else {
+            throw NighError(
+                .unknownID,
+                "that peer has given no key: both sides must have accepted the code, and it must "
+                    + "run nigh with a state directory and the extensions on")
+        }
+        return try peers.add(
+            key: key, name: String(printing: (name ?? filing.name).utf8), serviceID: serviceID)
+    }
+}
