@@ -11,9 +11,8 @@ extension Connection {
         state = .recognizing(keys)
         acquaintance = Acquaintance(role: role, service: owner.service, keys: keys)
         var recollection = Recollection()
-        environment.offload({ recollection = recall() }) { [weak self] in
-            self?.prove(with: recollection)
-        }
+        environment.offload(
+            { recollection = recall() }, { [weak self] in self?.prove(with: recollection) })
     }
 
     func receive(_ frame: Frame, recognizing keys: HandshakeKeys) throws(ProtocolError) {
