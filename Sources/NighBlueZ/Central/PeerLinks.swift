@@ -88,7 +88,9 @@ final class PeerLink {
     }
 
     func hold() -> Registration {
-        if !isLeaving { isSound = true }
+        guard !isLeaving else { return count() }
+        isSound = true
+        if patience.deadline != nil { patience.set(after: .zero) }
         return count()
     }
 
@@ -106,7 +108,9 @@ final class PeerLink {
         var waiter: Registration?
         let isDoubtful = !isSound && isConnected && claim.rival == nil
         if isLeaving || isDoubtful && !(isBrief && adapter.isLinkedOverLE(peer)) {
-            if patience.deadline == nil { patience.set(after: Self.leavingTime) }
+            // The peer may be lingering still, and ask for the end only after that.
+            let time = Self.leavingTime + (isLeaving ? .zero : Self.lingerTime)
+            if patience.deadline == nil { patience.set(after: time) }
             waiter = waiters.add(proceed)
         } else {
             scheduler.soon(proceed)

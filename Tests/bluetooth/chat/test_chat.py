@@ -25,7 +25,9 @@ def test_peers_chat_over_bluetooth(rig, network, tmp_path, medium, count):
     for name, chat in chats.items():
         joined = [chat.expect_json(PATIENCE_S, event="joined") for _ in range(count - 1)]
         assert {each["name"] for each in joined} == chats.keys() - {name}
-        assert {each["medium"] for each in joined} == {medium}
+        # GATT stands in for an L2CAP call that fails, as one can when calls cross.
+        allowed = {medium, "ble-gatt"} if medium == "ble" else {medium}
+        assert {each["medium"] for each in joined} <= allowed
     for name, speaker in chats.items():
         speaker.write_line(f"h\u00e9llo from {name}")
         for listener in chats.values():
