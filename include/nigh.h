@@ -1478,7 +1478,7 @@ nigh_status nigh_share_cancel(nigh_share *share, nigh_transfer_id transfer);
  * Stores a peer that has connected, also if it has gone since. From now on, its
  * verify events have `remembered` set, and its code needs no comparing. Both sides
  * need a state directory. `name` is what to list it as, in up to 255 bytes; with
- * NULL, its own. The call blocks until the disk has the entry.
+ * NULL, what it is listed as already, or else its own. The call waits for the disk.
  *
  * Errors: NIGH_ERR_UNKNOWN_ID if the peer gave no key, as only nigh does;
  * NIGH_ERR_INVALID_STATE without a state directory; NIGH_ERR_EXHAUSTED past 1,024

@@ -19,7 +19,7 @@ package struct StateFile: Sendable {
     private let isSecret: Bool
 
     /// Touches no file. `name` may be any text of up to 64 bytes. A secret file is read only if
-    /// it is this user's alone.
+    /// it is this user's alone, and must be written inside `locked`.
     package init(
         directory: String, name: String, kind: String, version: UInt8, isSecret: Bool = false
     ) throws(NighError) {
@@ -59,7 +59,9 @@ package struct StateFile: Sendable {
     package func write(_ contents: [UInt8]) throws(NighError) {
         try prepare()
         let folder = try Directory(at: directory).open()
-        let draft = ".nigh-\(Randomness().bytes(8).hex).part"
+        // One name will do under the lock, and then a killed writer's secrets do not lie about.
+        let draft = isSecret ? ".\(name).part" : ".nigh-\(Randomness().bytes(8).hex).part"
+        if isSecret { folder.remove(draft) }
         try attempting("save the state file \(path.quoted)") { () throws(Errno) in
             let fd = folder.descriptor.raw
             let file = try Descriptor {

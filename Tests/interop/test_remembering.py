@@ -1,8 +1,12 @@
 """Remembered peers on the wire, against a second implementation, honest and otherwise."""
 
+import subprocess
+import sys
+
 import pytest
 from application import SERVICE
 from nearby import frames, identity
+from nearby.advertisement import advertised
 from nearby.extension import GCM, Extension
 from nearby.identity import MEMORY, Identity
 from nearby.schema import altered, pb
@@ -14,7 +18,7 @@ REMEMBERING = Extension(SERVICE, features=GCM | MEMORY)
 
 @pytest.fixture
 def state(tmp_path):
-    return tmp_path / "state"
+    return tmp_path / "nigh"
 
 
 @pytest.fixture
@@ -126,6 +130,27 @@ def test_a_relay_in_the_middle_gives_two_codes_and_two_strangers(start_app, tmp_
     assert all(verify.remembered for verify in dial(alice, bob).values())
 
 
+def test_the_command_asks_about_a_friend_that_was_found_under_another_name(app, spawn, state):
+    befriend(app, "client", friend := Identity())
+    app.manager.stop_advertising()
+    listener = app.listener()
+    words = "--service", SERVICE, "--interface", "lo", "--to", "FRND", "--text", "secret", "--json"
+    with advertised(SERVICE, "FRND", listener.port, nigh.Strategy.CLUSTER):
+        sender = spawn(
+            *(sys.executable, "-m", "nigh", "send", *words),
+            env={"XDG_STATE_HOME": state.parent},
+            stdin=subprocess.DEVNULL,
+        )
+        mock = app.adopt(listener.accept(), "server")
+    mock.extension = Extension(SERVICE, GCM | MEMORY, endpoint_id=b"FRND", endpoint_info=b"friend")
+    mock.open()
+    mock.shake_hands()
+    mock.send(identity.frame(friend.proof(signed(mock))))
+    sender.expect_json(event="verify", name="friend", remembered=False)
+    sender.finish(3)
+    assert "is remembered as friend" in sender.errors[0]
+
+
 def test_a_stranger_learns_nothing_that_lasts(app, role):
     _, key = befriend(app, role, Identity())
     proofs = []
@@ -140,7 +165,7 @@ def test_a_stranger_learns_nothing_that_lasts(app, role):
     assert not any(proofs[0][at : at + 8] in proofs[1] for at in range(len(proofs[0]) - 8))
 
 
-def test_a_peer_that_is_rejected_cannot_be_remembered_by_sending_its_key(app, role):
+def test_a_peer_that_was_not_accepted_cannot_be_remembered_by_sending_its_key(app, role):
     mock, pushy = shake(app, role), Identity()
     verify = prove(app, mock, pushy.proof(signed(mock)))
     mock.send(identity.frame(pushy.introduction()))

@@ -79,12 +79,14 @@ def test_a_sender_asks_when_the_name_and_the_key_do_not_agree(acquainted, receiv
 
 
 @pytest.mark.parametrize("service", [None])
-def test_yes_with_remember_warns_and_keeps_only_the_first(receiver, send, state):
+def test_yes_with_remember_warns_and_keeps_only_the_first_newcomer(
+    acquainted, receiver, send, state
+):
     bob = receiver("--yes", "--remember", env=state("shelf"))
-    for name in ("first", "second"):
-        send(bob, name, name, "--yes").finish()
+    for device, name in (("desk", "Renamed"), ("impostor", "Älice"), ("1", "first"), ("2", "late")):
+        send(bob, device, name, "--yes").finish()
         bob.expect_json(event="finished", name=name)
-    assert [each["name"] for each in peers(state("shelf"), "LIST")] == ["first"]
+    assert [each["name"] for each in peers(state("shelf"), "LIST")] == ["Älice", "first"]
     assert "trusts the first peer" in bob.errors[0]
 
 

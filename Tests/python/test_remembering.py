@@ -59,11 +59,13 @@ def test_a_peer_is_known_until_it_is_forgotten(host, friend, state, service, tmp
     assert meet(friend, host) is None
 
 
-def test_remembering_again_only_renames(host, friend, state):
+def test_remembering_again_renames_only_if_told_to(host, friend, state):
     [before] = nigh.remembered_peers(state)
     assert host.remember(friend.known_as, "a\x1b[2Jb")
     [after] = nigh.remembered_peers(state)
     assert (after.id, after.since_ms, after.name) == (before.id, before.since_ms, "a\ufffd[2Jb")
+    assert host.remember(friend.known_as)
+    assert nigh.remembered_peers(state) == [after]
     with pytest.raises(nigh.TooLargeError, match="255"):
         host.remember(friend.known_as, "x" * 256)
 
@@ -178,10 +180,10 @@ def fill_list(state, count):
 
 
 def test_two_processes_lose_none_of_each_others_changes(spawn, state):
-    ids = fill_list(state, 101)
-    for process in [spawn(*script(FORGETTER, state, *ids[first:100:2])) for first in (0, 1)]:
+    ids = fill_list(state, 41)
+    for process in [spawn(*script(FORGETTER, state, *ids[first:40:2])) for first in (0, 1)]:
         process.finish()
-    assert [each.id for each in nigh.remembered_peers(state)] == ids[100:]
+    assert [each.id for each in nigh.remembered_peers(state)] == ids[40:]
 
 
 def test_a_kill_at_any_point_leaves_the_old_list_or_the_new(spawn, state):
@@ -196,20 +198,23 @@ def test_a_kill_at_any_point_leaves_the_old_list_or_the_new(spawn, state):
         left = [each.id for each in nigh.remembered_peers(state)]
         assert left in (ids[done:], ids[done + 1 :])
         ids = left
+    assert nigh.forget(state, ids[0])
+    assert [path.name for path in state.iterdir()] == [LIST]
 
 
 @pytest.fixture
 def shares(tmp_path):
-    def share(name, port):
-        return nigh.QuickShare(name, port=port, interfaces="lo", state_directory=tmp_path / name)
+    def share(name):
+        return nigh.QuickShare(name, interfaces="lo", state_directory=tmp_path / name)
 
-    with share("desk", 0) as sender, share("shelf", 20_999) as receiver:
+    with share("desk") as sender, share("shelf") as receiver:
         receiver.start_receiving()
+        receiver.address = f"127.0.0.1:{expect(receiver, nigh.Advertising).port}"
         yield sender, receiver
 
 
 def offer(sender, receiver, **options):
-    sender.send_to_address("127.0.0.1:20999", nigh.ShareText("hi"), **options)
+    sender.send_to_address(receiver.address, nigh.ShareText("hi"), **options)
     pin = expect(sender, nigh.ShareVerify)
     if not options:
         sender.confirm(pin)

@@ -82,7 +82,8 @@ public final class ConnectionManager: Sendable {
     ///
     /// - Parameters:
     ///   - peer: A nigh peer whose code both sides accepted.
-    ///   - name: What to list it as, in up to 255 bytes. By default, its own name.
+    ///   - name: What to list it as, in up to 255 bytes. By default, what it is listed as
+    ///     already, or else its own name.
     /// - Returns: The stored entry.
     @discardableResult
     public func remember(_ peer: PeerID, as name: String? = nil) throws(NighError) -> RememberedPeer

@@ -35,6 +35,7 @@ struct Memory: Sendable {
                     + "run nigh with a state directory and the extensions on")
         }
         return try peers.add(
-            key: key, name: String(printing: (name ?? filing.name).utf8), serviceID: serviceID)
+            key: key, name: String(printing: (name ?? filing.name).utf8), renames: name != nil,
+            serviceID: serviceID)
     }
 }

@@ -47,10 +47,13 @@ public struct RememberedPeers: Sendable {
         try change { $0.removeAll { $0.id == id } }
     }
 
-    /// A key that is already there only takes the new name.
-    func add(key: [UInt8], name: String, serviceID: String) throws(NighError) -> RememberedPeer {
+    /// A key that is already there keeps its date, and its name unless `renames` is set.
+    func add(key: [UInt8], name: String, renames: Bool, serviceID: String) throws(NighError)
+        -> RememberedPeer
+    {
         try change { peers throws(NighError) in
             let index = peers.firstIndex { $0.key == key && $0.serviceID == serviceID }
+            if let index, !renames { return peers[index] }
             let peer = RememberedPeer(
                 key: key, name: name, serviceID: serviceID,
                 sinceMilliseconds: index.map { peers[$0].sinceMilliseconds }

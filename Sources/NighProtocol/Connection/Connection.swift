@@ -16,6 +16,8 @@ protocol ConnectionOwner: AnyObject {
     func admit(_ connection: Connection, _ request: ConnectionRequest) -> Result<
         Peer, Disconnection
     >
+    /// Has the state directory read for the connections that are recognizing.
+    func recall()
     /// Returns whether there is room for one more attempt to wait on the application.
     func finishedHandshake(_ connection: Connection) -> Bool
     /// `lastWords`, if any, is a channel that still has something to say.

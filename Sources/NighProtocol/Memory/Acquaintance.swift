@@ -33,8 +33,9 @@ struct Acquaintance {
     /// Set once this side has accepted the code.
     var filing: Introductions.Filing?
 
+    var hasRecalled: Bool { candidates != nil }
     /// Whether both proofs have been given.
-    var canJudge: Bool { candidates != nil && proof != nil }
+    var canJudge: Bool { hasRecalled && proof != nil }
 
     /// The frame that lets the peer remember this side.
     var introduction: IdentityFrame? {

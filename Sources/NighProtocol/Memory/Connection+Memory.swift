@@ -3,16 +3,13 @@ import NighWire
 
 /// Recognizing a remembered peer, and letting an accepted one remember this side.
 extension Connection {
-    /// The state directory is read for each handshake, since another process may have changed it.
     func beginRecognizing(_ keys: HandshakeKeys) {
-        guard features?.contains(.memory) == true, let recall = environment.recall, let owner else {
+        guard features?.contains(.memory) == true, let owner else {
             return beginDeciding(keys)
         }
         state = .recognizing(keys)
         acquaintance = Acquaintance(role: role, service: owner.service, keys: keys)
-        var recollection = Recollection()
-        environment.offload(
-            { recollection = recall() }, { [weak self] in self?.prove(with: recollection) })
+        owner.recall()
     }
 
     func receive(_ frame: Frame, recognizing keys: HandshakeKeys) throws(ProtocolError) {
@@ -38,7 +35,7 @@ extension Connection {
         fileKey()
     }
 
-    private func prove(with recollection: Recollection) {
+    fileprivate func prove(with recollection: Recollection) {
         guard case .recognizing(let keys) = state else { return }
         do throws(ProtocolError) {
             let proof = try withCrypto { try acquaintance?.recall(recollection) }
@@ -62,6 +59,22 @@ extension Connection {
 }
 
 extension Node {
+    /// Reads the state directory afresh, since another process may have changed it. Handshakes
+    /// share a reading, so that strangers cannot fill the workers with them.
+    func recall() {
+        guard !isRecalling, let read = environment.recall else { return }
+        let waiting = connections.values.filter { $0.acquaintance?.hasRecalled == false }
+        guard !waiting.isEmpty else { return }
+        isRecalling = true
+        var recollection = Recollection()
+        let finish = { [weak self] in
+            for connection in waiting { connection.prove(with: recollection) }
+            self?.isRecalling = false
+            self?.recall()
+        }
+        environment.offload({ recollection = read() }, finish)
+    }
+
     /// For a layer that accepts connections by itself, once its application has accepted the code.
     package func introduce(to id: PeerID, filingAs filing: Introductions.Filing) {
         connections[id]?.introduce(filingAs: filing)

@@ -22,6 +22,8 @@ package final class Node {
     var abandonments = Queue<Instant>()
     /// Peers refused a payload because the application had too many results waiting.
     var awaitingReady: Set<PeerID> = []
+    /// Whether a worker is reading the state directory.
+    var isRecalling = false
 
     package private(set) var endpoint: EndpointID
     private var advertisedInfo: [UInt8]?

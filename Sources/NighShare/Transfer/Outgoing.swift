@@ -85,10 +85,8 @@ final class Outgoing: Transfer {
             device = proven
         }
         let isMatched = device.isQRMatched
-        if isMatched {
-            qrHandshake = host.qrKey?.proof(for: verification)
-            introduceSelf()
-        }
+        // A match can be copied, so unlike a confirmed PIN it earns no introduction.
+        if isMatched { qrHandshake = host.qrKey?.proof(for: verification) }
         consent = isMatched ? .given : .asked(offersFirst ? nil : question)
         let pin = ShareVerification(
             verification: verification, needsAnswer: !isMatched)

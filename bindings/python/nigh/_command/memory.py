@@ -1,6 +1,7 @@
 """Remembered peers: who needs no question, who is worth a warning, and `--remember`."""
 
 import dataclasses
+from collections import deque
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from .text import folded, title
 
 QUICK_SHARE = "NearbySharing"
 ROOM_PREFIX = "nigh.session."
+_VERDICTS = 1024
 
 Coded = TypeVar("Coded", nigh.Verify, nigh.ShareVerify, nigh.ShareOffer)
 
@@ -29,6 +31,8 @@ class Memory:
         self._options = options
         self._report = report
         self._is_remembering = options.remember
+        # For each peer, whether `keep` would rename it. None if it is not to be stored.
+        self._verdicts: deque[tuple[int, bool | None]] = deque(maxlen=_VERDICTS)
         if options.verb == "chat":
             self._service_id = ROOM_PREFIX + options.room
         else:
@@ -47,34 +51,52 @@ class Memory:
             return []
         return [each for each in everyone if each.service_id == self._service_id]
 
-    def judge(self, event: Coded) -> tuple[Coded, str | None]:
-        """The event, with `remembered` left only if it needs no question, and any warning."""
-        name, known = folded(event.peer.name), event.remembered
-        if known and folded(known.name) == name:
-            return event, None
-        stranger = dataclasses.replace(event, remembered=None)
-        if name and any(folded(each.name) == name for each in self.peers()):
-            return stranger, (
-                f"WARNING: {title(event.peer)} HAS THE NAME OF A REMEMBERED PEER, BUT NOT ITS KEY. "
-                "It may be an impostor. If that device was reinstalled, compare the code, and drop "
-                "its old key with `nigh peers forget`."
-            )
-        if known and not event.incoming:  # It was chosen by its name, which it may have borrowed.
-            return stranger, f"{title(event.peer)} is remembered as {known.name}."
-        return event, None
+    def judge(self, event: Coded, chosen: str = "") -> tuple[Coded, str | None]:
+        """The event, with `remembered` left only if it needs no question, and any warning.
 
-    def keep(self, peer: nigh.Peer, remember: Callable[[], bool]) -> None:
-        """Call it once both sides have accepted."""
-        if not self._is_remembering:
+        `chosen` is the name under which a called peer was found. Its handshake may give another.
+        """
+        warning = self._suspicion(event, chosen)
+        is_known = event.remembered is not None and warning is None
+        may_keep = not is_known and not (warning and self._options.yes)
+        self._verdicts.append((_subject(event), bool(event.remembered) if may_keep else None))
+        return (event if is_known else dataclasses.replace(event, remembered=None)), warning
+
+    def keep(self, event: nigh.PeerEvent, remember: Callable[[str | None], bool]) -> None:
+        """Call it once both sides have accepted. `remember` takes a new name, if there is one."""
+        is_renamed = dict(self._verdicts).get(_subject(event))
+        if not self._is_remembering or is_renamed is None:
             return
+        who = title(event.peer)
         try:
-            is_kept = remember()
+            is_kept = remember(event.peer.name if is_renamed else None)
         except nigh.NighError as error:
-            return self._report.warning(f"cannot remember {title(peer)}: {error}")
+            return self._report.warning(f"cannot remember {who}: {error}")
         if not is_kept:
             return self._report.warning(
-                f"cannot remember {title(peer)}: it gave no key. It must run nigh, with the "
-                "extensions on, and its own user must have compared the code."
+                f"cannot remember {who}: it gave no key. It must run nigh, with the extensions "
+                "on, and its own user must have compared the code."
             )
         self._is_remembering = not self._options.yes
-        self._report.note(f"Remembered {title(peer)}. `nigh peers` lists and forgets.")
+        self._report.note(f"Remembered {who}. `nigh peers` lists and forgets.")
+
+    def _suspicion(self, event: Coded, chosen: str) -> str | None:
+        known = event.remembered
+        claims = {folded(name) for name in (event.peer.name, chosen) if name}
+        borrowed = claims - {folded(known.name)} if known else claims
+        if not borrowed:
+            return None
+        for each in self.peers():
+            if folded(each.name) in borrowed:
+                return (
+                    f"WARNING: THIS DEVICE HAS THE NAME OF THE REMEMBERED PEER {each.name}, BUT "
+                    "NOT ITS KEY. It may be an impostor. If that peer was reinstalled, compare "
+                    f"the code, and drop its old key with `nigh peers forget {each.id}`."
+                )
+        if known and not event.incoming:  # It was chosen by its name, and not by its key.
+            return f"{chosen or event.peer.name} is remembered as {known.name}."
+        return None
+
+
+def _subject(event: nigh.PeerEvent) -> int:
+    return event.transfer if isinstance(event, nigh.ShareEvent) else event.peer.id

@@ -25,9 +25,9 @@ async def send(options: Options, report: Report) -> Exit:
     batch = _Batch(options, report)
     addresses = resolve_at_start(*options.address) if options.address else []
     async with Manager(options) as manager:
-        if not addresses:
-            await _request_found(manager, options, report, keyboard)
         verifier = Verifier(manager, report, keyboard, memory)
+        if not addresses:
+            verifier.chosen = (await _request_found(manager, options, report, keyboard)).name
         connecting = _connect(manager, options, report, verifier, addresses)
         outcome = await first_of(connecting, verifier.run())
         if isinstance(outcome, nigh.ConnectionFailed):
@@ -41,12 +41,13 @@ async def _request_found(
     options: Options,
     report: Report,
     keyboard: Keyboard | None,
-) -> None:
+) -> nigh.Peer:
     search = Search(manager, options, report)
     while True:
         peer = await search.choose(keyboard)
         if manager.request(peer, options.name):
-            return manager.stop_discovery()
+            manager.stop_discovery()
+            return peer
         search.forget(peer)
 
 

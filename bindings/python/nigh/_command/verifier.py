@@ -22,16 +22,18 @@ class Verifier(Questions):
         super().__init__(report, keyboard)
         self._manager = manager
         self._memory = memory
+        self.chosen = ""
+        """The name under which the called peer was found."""
 
     def observe(self, event: nigh.Event) -> None:
         """Takes a `Verify`, which it shows in its turn, and whatever follows from one."""
         if isinstance(event, nigh.Verify):
-            event, warning = self._memory.judge(event)
+            event, warning = self._memory.judge(event, self.chosen)
             prompt = "Does the other device show the same code?"
             answer = functools.partial(self._answer, event)
             self.ask(Question(event.peer, event, prompt, answer, event.incoming, (), warning))
         elif isinstance(event, nigh.Connected):
-            self._memory.keep(event.peer, functools.partial(self._manager.remember, event.peer))
+            self._memory.keep(event, functools.partial(self._manager.remember, event.peer))
         elif isinstance(event, nigh.ConnectionFailed):
             self.withdraw(event.peer)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 from typing import NoReturn
 
 import nigh
@@ -45,7 +46,7 @@ class Room:
         self._questions = questions
         self._files = files
         self._memory = memory
-        self._verified: set[Person] = set()
+        self._invited_as: dict[Person, str] = {}
         self._notices = Notices(voice)
         self._changed = asyncio.Event()
         self._left = asyncio.Event()
@@ -80,7 +81,10 @@ class Room:
         self.is_visible = is_visible
 
     def invite(self, person: Person) -> bool:
-        return self.session.invite(person.peer, timeout=self._options.timeout)
+        is_invited = self.session.invite(person.peer, timeout=self._options.timeout)
+        if is_invited:
+            self._invited_as[person] = person.peer.name
+        return is_invited
 
     def invite_address(self, addresses: list[str]) -> None:
         """Tries each of a host's addresses until one takes the call."""
@@ -184,8 +188,10 @@ class Room:
                 self.invite(person)
 
     def _verify(self, event: nigh.Verify, person: Person) -> None:
-        event, warning = self._memory.judge(event)
-        self._verified.add(person)
+        event, warning = self._memory.judge(event, self._invited_as.get(person, ""))
+        who = self.people.title(person)
+        others = f"{event.companions} other{'s' * (event.companions > 1)}"
+        who += f", who is with {others}," if event.companions else ""
 
         def record() -> None:
             self._voice.record_event(event, person, companions=event.companions)
@@ -194,9 +200,6 @@ class Room:
 
         def introduce() -> None:
             record()
-            who = self.people.title(person)
-            others = f"{event.companions} other{'s' * (event.companions > 1)}"
-            who += f", who is with {others}," if event.companions else ""
             self._voice.say(f"{who} {'invites you' if event.incoming else 'got your invitation'}.")
             self._voice.code(event)
 
@@ -207,7 +210,7 @@ class Room:
                 self._voice.say(f"Waiting for {self.people.title(person)} to accept too.", "dim")
 
         if event.remembered:
-            self._voice.say(f"{self.people.title(person)} is remembered. The code is {event.code}.")
+            self._voice.say(f"{who} is remembered. The code is {event.code}.")
         if self._options.yes or event.remembered:
             record()
             self.session.accept(event)
@@ -223,13 +226,11 @@ class Room:
             return
         self._questions.withdraw(("code", person.peer.id))
         untried = self._untried.pop(person, None)
-        was_verified = person in self._verified
-        self._verified.discard(person)
+        self._invited_as.pop(person, None)
         if event.reason is None:
             self.has_had_company = True
             self._notices.joined(person, self.session.medium(person.peer))
-            if was_verified:
-                self._memory.keep(person.peer, lambda: self.session.remember(person.peer))
+            self._memory.keep(event, functools.partial(self.session.remember, event.peer))
         elif was_member:
             self._notices.departed(person, event.reason, event.message)
         elif untried and event.reason is nigh.Reason.UNREACHABLE:

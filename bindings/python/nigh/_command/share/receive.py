@@ -150,7 +150,7 @@ class _Receiver:
         if event.transfer in self._accepted and not event.ok:
             self._status = Exit.FAILED
         if event.items_done:
-            self._memory.keep(event.peer, functools.partial(self._share.remember, event))
+            self._memory.keep(event, functools.partial(self._share.remember, event))
         self._accepted.discard(event.transfer)
         return dataclasses.replace(event, message=self._refusals.pop(event.transfer, event.message))
 

@@ -53,6 +53,7 @@ class _Sender:
         self._keyboard = keyboard
         self._items = items
         self._memory = memory
+        self._chosen = ""
         self._questions = Questions(report, keyboard)
 
     async def to_found(self) -> Exit:
@@ -67,6 +68,7 @@ class _Sender:
                 search.forget(peer)
             else:
                 self._share.stop_discovery()
+                self._chosen = peer.name
                 return self._conclude(await self._see_through(transfer))
 
     async def to_addresses(self, addresses: list[str]) -> Exit:
@@ -81,7 +83,7 @@ class _Sender:
 
     def _conclude(self, finished: nigh.ShareFinished) -> Exit:
         if finished.items_done:
-            self._memory.keep(finished.peer, functools.partial(self._share.remember, finished))
+            self._memory.keep(finished, functools.partial(self._share.remember, finished))
         self._report.event(finished)
         return exit_status(finished)
 
@@ -105,7 +107,7 @@ class _Sender:
                     self._report.event(event)
 
     def _ask(self, event: nigh.ShareVerify) -> None:
-        event, warning = self._memory.judge(event)
+        event, warning = self._memory.judge(event, self._chosen)
         remarks: tuple[str, ...] = ()
         if self._options.offer_first:
             remarks = _OFFERED_FIRST
