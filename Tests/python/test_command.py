@@ -171,7 +171,9 @@ def test_scan_reports_comings_and_goings(command, make):
 def test_nobody_found(command, verb):
     process = command(*verb, "--timeout", "0.2")
     process.finish(4)
-    assert "nobody" in process.expect_json(event="failed")["error"]
+    error = process.expect_json(event="failed")["error"]
+    assert "nobody" in error
+    assert "nigh doctor" in error
 
 
 def test_a_missing_interface_is_named_once(spawn, service):

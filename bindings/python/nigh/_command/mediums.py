@@ -26,7 +26,7 @@ def titles(mediums: nigh.Medium) -> str:
 
 def named(options: Options) -> set[nigh.Medium]:
     """Those of --medium, or else of NIGH_MEDIUMS. Empty if the choice is left to nigh."""
-    words = os.environ.get("NIGH_MEDIUMS", "").lower().replace(",", " ").split()
+    words = os.environ.get("NIGH_MEDIUMS", "").lower().replace("_", "-").replace(",", " ").split()
     return set(options.mediums or (each for each in nigh.Medium if spelling(each) in words))
 
 

@@ -202,6 +202,11 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
         "peer", nargs="?", type=not_blank, metavar="NAME", help="the name or id to forget"
     )
 
+    doctor = verb("doctor", "find out why a device cannot be seen, and what to do about it")
+    doctor.set_defaults(timeout=None)
+    _add_mediums(doctor)
+    _add_port(doctor, "check that this TCP port is free, and show how to open it")
+
     verb("demo", "watch two peers meet and exchange a file, on loopback")
     return parser, verbs.choices
 
@@ -248,13 +253,11 @@ def _add_mediums(verb: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_port(verb: argparse.ArgumentParser) -> None:
-    verb.add_argument(
-        "--port",
-        type=port_number,
-        metavar="N",
-        help="listen on this port, and also take peers from beyond the local links",
-    )
+def _add_port(
+    verb: argparse.ArgumentParser,
+    port_help: str = "listen on this port, and also take peers from beyond the local links",
+) -> None:
+    verb.add_argument("--port", type=port_number, metavar="N", help=port_help)
 
 
 def _add_identity(

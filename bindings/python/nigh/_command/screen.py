@@ -149,6 +149,9 @@ class Screen:
     def note(self, message: str) -> None:
         self._say(message)
 
+    def labeled(self, label: str, style: str, message: str) -> None:
+        self._print(self._out, Text.assemble(_line(label, style), _line(message, "")))
+
     def prompt(self, question: str | None) -> None:
         self._bars.hide()
         self._erase_question()

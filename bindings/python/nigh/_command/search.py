@@ -29,7 +29,8 @@ def nobody_found(what: str, options: Options) -> Failure:
     )
     return Failure(
         f"{what}. Check that the receiver {ready}, and is in "
-        f"Bluetooth range or on this network, where firewalls must allow UDP {MDNS_PORT}.",
+        f"Bluetooth range or on this network, where firewalls must allow UDP {MDNS_PORT}. "
+        "`nigh doctor` checks this machine.",
         Exit.NOBODY,
     )
 
