@@ -62,4 +62,5 @@ def _obstacle(link: Interface, patterns: Sequence[str], is_impaired: bool) -> tu
         return "no address", "if you need it, check DHCP or give it one"
     if patterns and not is_impaired:
         return "not chosen", "if you need it, change --interface or NIGH_INTERFACES"
-    return "not chosen, or closed to mDNS" if patterns else "closed to mDNS", ""
+    cause = "left out by the mdns fault below" if is_impaired else "not ready when nigh started"
+    return f"not chosen, or {cause}" if patterns else cause, ""
