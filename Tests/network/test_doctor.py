@@ -152,13 +152,13 @@ def test_it_sends_nothing_on_a_link_that_was_not_chosen(network):
     host, neighbour = network.pair()
     with mdns_socket(neighbour, neighbour.address) as ear:
         narrowed = doctor(host, env={"NIGH_INTERFACES": "lo", "NIGH_MEDIUMS": "lan,infrared"})
-        mistaken = doctor(host, "--interface", "wlan9")
+        cut_off = doctor(host, "--interface", "!eth*")
         radio_only = doctor(host, env={"NIGH_MEDIUMS": "ble_gatt"})
         found = Diagnosis(narrowed, 0)
         assert "not chosen" in found.advice("unused", interfaces=["eth0"])
         assert "only loopback" in found.advice("network", status="note")
         assert "infrared" in found.advice("log", status="warning")
-        assert "wlan9" in Diagnosis(mistaken, 1).advice("network", status="failed")
+        assert "only loopback" in Diagnosis(cut_off, 1).advice("network", status="failed")
         assert Diagnosis(radio_only, 1).checks[0]["check"] == "bluetoothd"
         assert heard(ear) == []
 
@@ -166,11 +166,11 @@ def test_it_sends_nothing_on_a_link_that_was_not_chosen(network):
 def test_a_person_with_no_network_is_told_so_and_a_links_name_stays_text(network):
     host = network.host()
     host.run("ip", "link", "add", "\x1b[2J[red]x", "type", "bridge")
-    process = host.spawn(*DOCTOR)
+    process = host.spawn(*DOCTOR, "--interface", "wlan9")
     process.finish(1)
     process.expect(r"^note +unused +\\x1b\[2J\[red\]x: down$")
-    process.expect(r"^failed +network +only loopback")
-    process.expect(r"^ +-> join the other device's network")
+    process.expect(r"^failed +network +no network interface that matches .wlan9")
+    process.expect(r"^ +-> join a network")
     process.expect(r"^warning +bluetoothd")
     process.expect(r"^Failed: 1\. Warnings: \d+\. Could not tell: \d+\.$")
 

@@ -173,7 +173,7 @@ def test_nobody_found(command, verb):
     process.finish(4)
     error = process.expect_json(event="failed")["error"]
     assert "nobody" in error
-    assert "nigh doctor" in error
+    assert ("nigh doctor" in error) == (verb[0] != "receive")
 
 
 def test_a_missing_interface_is_named_once(spawn, service):

@@ -1,5 +1,7 @@
 """`nigh doctor` with the real bluetoothd and kernel."""
 
+import os
+
 import pytest
 
 from support.doctor import DOCTOR, Diagnosis
@@ -15,7 +17,8 @@ def test_an_ordinary_user_learns_of_the_adapter_its_switch_and_the_daemon(rig, s
     found = diagnose(0)
     assert {each["check"]: each["status"] for each in found.checks} == {
         **dict.fromkeys(("bluetoothd", "permissions", "adapter", "rfkill", "advertising"), "ok"),
-        "settings": "note",
+        # The rig starts 5.82 through a loader, under whose name it then runs.
+        "settings": "note" if os.environ["RIG_BLUEZ"] == "5.66" else "unknown",
     }
     found.one("adapter", adapter="hci1", address=adapter.address)
     assert "--noplugin=battery" in found.advice("settings")
