@@ -135,7 +135,7 @@ def test_the_command_asks_about_a_friend_that_was_found_under_another_name(app, 
     app.manager.stop_advertising()
     listener = app.listener()
     words = "--service", SERVICE, "--interface", "lo", "--to", "FRND", "--text", "secret", "--json"
-    with advertised(SERVICE, "FRND", listener.port, nigh.Strategy.CLUSTER):
+    with advertised(SERVICE, b"FRND", listener.port, nigh.Strategy.CLUSTER):
         sender = spawn(
             *(sys.executable, "-m", "nigh", "send", *words),
             env={"XDG_STATE_HOME": state.parent},

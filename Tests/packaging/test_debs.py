@@ -8,7 +8,7 @@ import shutil
 import pytest
 from shipping import AS_INSTALLED, PACKAGES, VERSION, built, deb, expect_demo
 
-from nigh._command.options import parsers
+from nigh._command.flags import parsers
 from support import ROOT, run
 
 

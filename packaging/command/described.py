@@ -5,7 +5,7 @@ import argparse
 import shtab
 
 import nigh
-from nigh._command.options import parsers, spelling
+from nigh._command.flags import parsers, spelling
 
 _MANUAL_SECTIONS = {
     "environment": (

@@ -5,7 +5,8 @@ import os
 import nigh
 
 from .exits import Failure
-from .options import Options, spelling
+from .flags import spelling
+from .options import Options
 
 _TITLES = {
     nigh.Medium.LAN: "LAN",

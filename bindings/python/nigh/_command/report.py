@@ -7,8 +7,8 @@ from typing import Protocol
 
 import nigh
 
+from .flags import spelling
 from .mediums import members
-from .options import spelling
 from .text import printable
 
 MDNS_PORT = 5353

@@ -6,8 +6,9 @@ import nigh
 
 from .common import Manager, Share, deadline_after, first_of
 from .exits import Exit, Failure
+from .flags import SEARCH_SECONDS
 from .keyboard import Keyboard
-from .options import SEARCH_SECONDS, Options
+from .options import Options
 from .report import MDNS_PORT, Report
 from .text import folded, names, title, titled_with_type
 

@@ -2,8 +2,8 @@
 
 import nigh
 
+from ..flags import spelling
 from ..mediums import titles
-from ..options import spelling
 from ..report import REFUSALS
 from .people import Person
 from .voice import Voice

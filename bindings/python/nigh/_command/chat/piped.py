@@ -9,8 +9,9 @@ import nigh
 
 from ..common import first_of
 from ..exits import Exit, Failure
+from ..flags import SEARCH_SECONDS
 from ..keyboard import Keyboard
-from ..options import SEARCH_SECONDS, Options
+from ..options import Options
 from ..report import REFUSALS
 from .questions import Questions
 from .room import Room

@@ -7,9 +7,10 @@ from typing import NoReturn
 
 import nigh
 
+from ..flags import spelling
 from ..mediums import BluetoothWatch, titles
 from ..memory import Memory
-from ..options import Options, spelling
+from ..options import Options
 from ..report import MDNS_PORT, content
 from ..text import folded
 from .files import Files

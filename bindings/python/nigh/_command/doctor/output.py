@@ -3,7 +3,7 @@
 import collections
 from collections.abc import Sequence
 
-from ..options import spelling
+from ..flags import spelling
 from ..report import JSONReport, Report
 from .findings import Finding, Verdict
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import nigh
 
-from ..options import spelling
+from ..flags import spelling
 from ..report import JSONReport, code_fields, peer_fields
 from .endings import REFUSALS
 from .search import QRCode
