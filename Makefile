@@ -117,9 +117,9 @@ $(VENV)/pyquickshare/installed: Tests/share/requirements.txt $(VENV)/installed
 test-builds: $(LIBRARY) $(addprefix build/swift-tests-,plain $(SANITIZERS))
 
 build/swift-tests-%: $(SWIFT_TEST_SOURCES)
-	swift build --build-tests --scratch-path .build/tests-$* \
+	swift build --build-tests --scratch-path .build/tests-$* --disable-index-store \
 		$(addprefix --sanitize=,$(filter $(SANITIZERS),$*)) \
-		-Xswiftc -warnings-as-errors -Xcc -Werror
+		-Xswiftc -gline-tables-only -Xswiftc -warnings-as-errors -Xcc -Werror
 	@mkdir -p $(@D) && touch $@
 
 include packaging/release.mk

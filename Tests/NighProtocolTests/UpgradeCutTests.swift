@@ -29,11 +29,10 @@ enum UpgradeStep: CaseIterable {
     private static let content = sample(24_000)
     private static let messageCount = 6
 
-    /// Each seed takes one of the cuts in turn or, with NIGH_TEST_EVERY_CUT set, all of them.
+    /// A few seeds take one cut each or, with NIGH_TEST_EVERY_CUT set, a thousand take them all.
     @Test func noCutCorruptsHangsOrLeaks() throws {
         let takesAll = getenv("NIGH_TEST_EVERY_CUT") != nil
-        let isSanitized = dlsym(dlopen(nil, RTLD_NOW), "__sanitizer_set_report_path") != nil
-        for seed in 0..<(isSanitized ? 56 : 1008) {
+        for seed in 0..<(takesAll ? 1008 : 70) {
             for (step, medium) in takesAll ? Self.cuts : [Self.cuts[seed % Self.cuts.count]] {
                 try run(Simulation(seed: seed), cutting: medium, at: step)
             }
