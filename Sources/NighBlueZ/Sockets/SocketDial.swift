@@ -15,8 +15,15 @@ extension Adapter {
     ) -> Registration {
         var hold: Registration?
         var attempt: Registration?
-        hold = reach(peer, over: .lowEnergy) { [self] in
+        func call(mayRepeat: Bool) {
             attempt = connect(.lowEnergy, to: peer, port: psm) { [self] result in
+                // Either kernel ends a link that has had no channel for 2 s, and a call that
+                // crosses that is lost with it.
+                if mayRepeat, case .failure(let error) = result,
+                    [ECONNABORTED, ECONNRESET].contains(error.code)
+                {
+                    return call(mayRepeat: false)
+                }
                 let held = hold.take()
                 do throws(Errno) {
                     var socket = try BluetoothSocket(result.get(), kind: .lowEnergy, adapter: self)
@@ -30,6 +37,7 @@ extension Adapter {
             // The kernel connects on the peer's next advertisement, which a scan may be filtering.
             if !isLinkedOverLE(peer.address) { restartScan() }
         }
+        hold = reach(peer, over: .lowEnergy) { call(mayRepeat: true) }
         return Registration {
             attempt.take()?.cancel()
             hold.take()?.cancel()
