@@ -4,6 +4,7 @@
 # make demo       two peers meet on loopback
 # make test       every quick test; SUITES=... picks some (see docs/testing.md)
 # make test-long  the slow tests
+# make fuzz       libFuzzer; TARGETS=... picks some, and SECONDS=... is the time for each
 # make bench      the benchmarks; ROWS=... picks some (see docs/performance.md)
 # make lint
 # make clean
@@ -30,7 +31,7 @@ SHELL_SCRIPTS := .ci/run Benchmarks/run Tests/isolate $(wildcard scripts/*) \
 VENV := build/venv
 DEMO_VENV := build/demo-venv
 
-.PHONY: lib install uninstall demo venv test test-long test-builds lint clean
+.PHONY: lib install uninstall demo venv test test-long test-builds fuzz lint clean
 .PHONY: demo-tools test-tools deb-tools root-tools rig-tools rig
 .DELETE_ON_ERROR:
 # SwiftPM uses every core by itself, and packages must be there before a build starts.
@@ -77,12 +78,16 @@ test: test-tools venv
 test-long: test-tools venv
 	@MAKE="$(MAKE_COMMAND)" $(VENV)/bin/python Tests/run long
 
+SECONDS = 60
+fuzz: build/fuzzer
+	@$(PYTHON) Tests/Fuzz/fuzz.py --seconds $(SECONDS) $(TARGETS)
+
 lint: test-tools venv
 	swift format lint --strict --recursive --parallel Package.swift Sources Tests Examples
 	$(VENV)/bin/ruff check . Tests/run
 	$(VENV)/bin/ruff format --check . Tests/run
 	$(VENV)/bin/mypy --strict abi Benchmarks/bench bindings/python Examples packaging \
-		setup.py Tests/run
+		setup.py Tests/run Tests/Fuzz/fuzz.py
 	shellcheck $(SHELL_SCRIPTS)
 
 clean:
@@ -120,6 +125,13 @@ build/swift-tests-%: $(SWIFT_TEST_SOURCES)
 	swift build --build-tests --scratch-path .build/tests-$* --disable-index-store \
 		$(addprefix --sanitize=,$(filter $(SANITIZERS),$*)) \
 		-Xswiftc -gline-tables-only -Xswiftc -warnings-as-errors -Xcc -Werror
+	@mkdir -p $(@D) && touch $@
+
+# Giving both sanitizers to SwiftPM's own --sanitize loses the coverage at random.
+build/fuzzer: $(SWIFT_TEST_SOURCES)
+	NIGH_FUZZ_BUILD=1 swift build -c release --product Fuzz --scratch-path .build/fuzz \
+		--disable-index-store --sanitize=fuzzer -Xswiftc -sanitize=fuzzer,address \
+		-Xswiftc -enable-testing -Xswiftc -gline-tables-only -Xswiftc -warnings-as-errors
 	@mkdir -p $(@D) && touch $@
 
 include packaging/release.mk

@@ -66,3 +66,14 @@ let package = Package(
             name: "NighRadioTests", dependencies: ["NighBLE", "NighClassic", "TestSupport"]),
     ]
 )
+
+// It links only with libFuzzer, so no build but that of `make fuzz` may see it.
+if Context.environment["NIGH_FUZZ_BUILD"] != nil {
+    package.targets.append(
+        .executableTarget(
+            name: "Fuzz",
+            dependencies: [
+                "NighSession", "NighShare", "NighMDNS", "NighGATT", "NighClassic", "TestSupport",
+            ],
+            path: "Tests/Fuzz", exclude: ["fuzz.py"]))
+}

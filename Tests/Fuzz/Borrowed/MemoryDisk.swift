@@ -1,0 +1,1 @@
+../../NighShareTests/MemoryDisk.swift

@@ -1,0 +1,1 @@
+../../NighShareTests/Sharer.swift

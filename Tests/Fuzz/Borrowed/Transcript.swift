@@ -1,0 +1,1 @@
+../../NighProtocolTests/Transcript.swift
