@@ -182,7 +182,10 @@ def _crowd(lab: Lab) -> Samples:
 
 
 def _idle(lab: Lab) -> Samples:
-    advertiser = _advertiser(lab)
+    # Bluetooth would have a timer due: it keeps looking for the system bus that the lab hides.
+    command = "env", "NIGH_MEDIUMS=lan", *NIGH_GCM.command(lab)
+    advertiser = lab.spawn(lab.fast_link.server, *command, "echo", "any", "", "", sys.maxsize)
+    advertiser.expect_json(event="advertising")
     time.sleep(lab.scale.settling_s)
     switches, cpu = meters.context_switches(advertiser), meters.cpu_seconds(advertiser)
     time.sleep(lab.scale.idle_s)

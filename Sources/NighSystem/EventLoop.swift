@@ -129,7 +129,7 @@ package final class EventLoop: @unchecked Sendable {
             return scheduler.runDueAlarms()
         }
         let broken = EPOLLERR.rawValue | EPOLLHUP.rawValue
-        var ready: Readiness = []
+        var ready = Readiness(rawValue: 0)  // An empty literal is built by generic code.
         if event.events & (EPOLLIN.rawValue | broken) != 0 { ready.insert(.read) }
         if event.events & (EPOLLOUT.rawValue | broken) != 0 { ready.insert(.write) }
         watches[event.data.u64]?.fire(ready)

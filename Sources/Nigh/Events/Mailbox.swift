@@ -1,7 +1,4 @@
 import NighCore
-import NighPeripheral
-import NighSession
-import NighShare
 
 /// The application's code for one object's events.
 package struct Handler<Event> {
@@ -25,15 +22,20 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
 
     private let dispatcher: Dispatcher
     private let contents = Locked(Contents())
-    /// Sees each event as it leaves, and may bring it up to date.
-    private let onDeparture: (Event) -> Event
+    /// A method would be called through a protocol, and so stay generic and several times slower.
+    private let deliver: () -> Void
 
     var count: Int { contents.withLock { $0.events.count } }
     var isClosed: Bool { contents.withLock { $0.isClosed } }
 
+    /// `onDeparture` sees each event as it leaves, and may bring it up to date.
     init(dispatcher: Dispatcher, onDeparture: @escaping (Event) -> Event = { $0 }) {
         self.dispatcher = dispatcher
-        self.onDeparture = onDeparture
+        deliver = { [contents] in
+            let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
+            guard let event = event.map(onDeparture) else { return }
+            handler?.handle(event)
+        }
     }
 
     func post(_ events: [Event]) {
@@ -66,14 +68,5 @@ final class Mailbox<Event>: Deliverable, @unchecked Sendable {
         dispatcher.afterHandler(of: self) { handler?.release() }
     }
 
-    // It is called through a protocol, which would leave it generic, and several times slower.
-    @_specialize(where Event == ConnectionEvent)
-    @_specialize(where Event == PeripheralEvent)
-    @_specialize(where Event == SessionEvent)
-    @_specialize(where Event == ShareEvent)
-    func deliverNext() {
-        let (event, handler) = contents.withLock { ($0.events.pop(), $0.handler) }
-        guard let event = event.map(onDeparture) else { return }
-        handler?.handle(event)
-    }
+    func deliverNext() { deliver() }
 }

@@ -1,6 +1,7 @@
 /// What the Connections layer tells the application. nigh.h describes each.
 ///
-/// The large and rare cases are boxed, to keep the frequent ones cheap to queue.
+/// An event is copied several times on its way. A boxed one takes one retain for that, and spares
+/// two cores a fight over the count of its peer.
 package enum ConnectionEvent: Sendable, Equatable {
     indirect case advertising(endpoint: String, Medium, port: UInt16?)
     case found(Peer)
@@ -12,11 +13,11 @@ package enum ConnectionEvent: Sendable, Equatable {
     case mediumChanged(Peer, Medium)
     indirect case connectionFailed(Peer, Disconnection)
     indirect case disconnected(Peer, Disconnection)
-    case message(Peer, PayloadID, Bytes)
+    indirect case message(Peer, PayloadID, Bytes)
     indirect case offer(Peer, Offer)
     indirect case progress(Peer, PayloadProgress)
-    case sent(Peer, PayloadResult)
-    case received(Peer, PayloadResult)
+    indirect case sent(Peer, PayloadResult)
+    indirect case received(Peer, PayloadResult)
     case ready(Peer)
     indirect case mediumError(Medium, NighError)
 }

@@ -28,7 +28,9 @@ enum Frame: Equatable {
         case .keepAlive: self = .keepAlive(frame.keepAlive ?? KeepAliveFrame())
         case .disconnection: self = .disconnection(frame.disconnection ?? DisconnectionFrame())
         case nil:
-            guard let identity = frame.nigh?.identity else { return nil }
+            guard let body = frame.nigh,
+                let identity = try ExtensionFrame.parse(body, as: "frame").identity
+            else { return nil }
             self = .identity(identity)
         }
     }
@@ -43,8 +45,9 @@ enum Frame: Equatable {
         case .keepAlive(let body): (frame.type, frame.keepAlive) = (.keepAlive, body)
         case .disconnection(let body): (frame.type, frame.disconnection) = (.disconnection, body)
         case .identity(let body):
-            frame.nigh = ExtensionFrame()
-            frame.nigh?.identity = body
+            var outer = ExtensionFrame()
+            outer.identity = body
+            frame.nigh = outer.encoded.bytes
         }
         var envelope = OfflineFrame()
         envelope.version = 1

@@ -1,3 +1,5 @@
+import NighCore
+
 /// The envelope of every frame of a connection but the three of UKEY2.
 package struct OfflineFrame: ProtobufMessage {
     package var version: Int32?
@@ -37,7 +39,8 @@ package struct V1Frame: ProtobufMessage {
     package var upgrade: UpgradeFrame?
     package var keepAlive: KeepAliveFrame?
     package var disconnection: DisconnectionFrame?
-    package var nigh: ExtensionFrame?
+    /// An `ExtensionFrame`. It is rare, and unpacked would make every frame larger.
+    package var nigh: Bytes?
 
     package init() {}
 
@@ -50,7 +53,7 @@ package struct V1Frame: ProtobufMessage {
         case 5: try field.read(into: &upgrade)
         case 6: try field.read(into: &keepAlive)
         case 7: try field.read(into: &disconnection)
-        case HandshakeExtension.fieldNumber: try field.read(into: &nigh)
+        case HandshakeExtension.fieldNumber: field.read(into: &nigh)
         default: break
         }
     }
