@@ -122,7 +122,7 @@ $(VENV)/pyquickshare/installed: Tests/share/requirements.txt $(VENV)/installed
 test-builds: $(LIBRARY) $(addprefix build/swift-tests-,plain $(SANITIZERS))
 
 build/swift-tests-%: $(SWIFT_TEST_SOURCES)
-	swift build --build-tests --scratch-path .build/tests-$* --disable-index-store \
+	swift build --build-tests --scratch-path .build/tests-$* \
 		$(addprefix --sanitize=,$(filter $(SANITIZERS),$*)) \
 		-Xswiftc -gline-tables-only -Xswiftc -warnings-as-errors -Xcc -Werror
 	@mkdir -p $(@D) && touch $@
