@@ -81,7 +81,7 @@ def test_the_exports_are_exactly_the_functions_of_the_header():
 def test_every_function_meets_bad_arguments():
     here = Path(__file__).parent
     names = ("calls.c", "cases/arguments.c", "cases/peripheral.c", "cases/sessions.c")
-    names += ("cases/share_arguments.c",)
+    names += ("cases/remembering.c", "cases/share_arguments.c")
     source = "".join((here / name).read_text() for name in names)
     assert FUNCTIONS - set(re.findall(r"\b(nigh_\w+)\(", source)) == set()
 

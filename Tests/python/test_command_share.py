@@ -166,7 +166,7 @@ def test_unattended_it_logs_what_it_declined(command, home, tmp_path):
     assert bob.expect("Receiving into (.*). Ctrl-C")[1] == str(home / "Downloads")
     command("send", "--yes", "--name", "eve", "--to", "DESK", "a.jpg").finish(3)
     bob.expect(r"Declined eve .*nobody is there.* 1 file \(6 bytes\): a\.jpg")
-    assert (bob.running, files(home)) == (True, {})
+    assert (bob.running, [*files(home)]) == (True, [".local/state/nigh/identity-own.state"])
 
 
 def test_a_deleted_folder_is_made_again_and_a_blocked_one_declines(command, receiver, tmp_path):

@@ -29,7 +29,7 @@ enum Frame: Equatable {
         case .disconnection: self = .disconnection(frame.disconnection ?? DisconnectionFrame())
         case nil:
             guard let body = frame.nigh,
-                let identity = try ExtensionFrame.parse(body, as: "frame").identity
+                let identity = (try? ExtensionFrame(decoding: body))?.identity
             else { return nil }
             self = .identity(identity)
         }

@@ -24,10 +24,11 @@ def frame(body):
 
 def receive(mock):
     """The next frame's body, which must be about an identity."""
-    outer = pb.NighEnvelope.FromString(mock.incoming.open(mock.link.receive()))
-    demand(outer.v1.nigh.HasField("identity"), "an identity frame must come next")
-    demand(not outer.v1.HasField("type"), "it must have no type")
-    return outer.v1.nigh.identity
+    outer = pb.OfflineFrame.FromString(mock.incoming.open(mock.link.receive())).v1
+    body = pb.ExtensionFrame.FromString(outer.nigh)
+    demand(body.HasField("identity"), "an identity frame must come next")
+    demand(not outer.HasField("type"), "it must have no type")
+    return body.identity
 
 
 def check(proof, key, signed):

@@ -30,7 +30,10 @@ MESSAGES = {
     "OfflineFrame": "1 version int32, 2 v1 V1Frame",
     "V1Frame": """1 type FrameType, 2 request ConnectionRequestFrame,
         3 response ConnectionResponseFrame, 4 transfer PayloadTransferFrame,
-        5 upgrade UpgradeFrame, 6 keep_alive KeepAliveFrame, 7 disconnection DisconnectionFrame""",
+        5 upgrade UpgradeFrame, 6 keep_alive KeepAliveFrame, 7 disconnection DisconnectionFrame,
+        28265 nigh bytes""",
+    "ExtensionFrame": "1 identity IdentityFrame",
+    "IdentityFrame": "1 hint bytes, 2 signature bytes, 3 key bytes",
     "ConnectionRequestFrame": """1 endpoint_id bytes, 2 endpoint_name bytes, 4 nonce int32,
         5 mediums Medium*, 6 endpoint_info bytes, 8 keep_alive_interval_millis int32,
         9 keep_alive_timeout_millis int32""",
@@ -70,14 +73,6 @@ MESSAGES = {
         6 metadata SecureMetadata""",
     "SecureMetadata": "1 type int32, 2 version int32",
     "DeviceToDeviceMessage": "1 frame bytes, 2 sequence_number int32",
-}
-
-# Frames that only nigh peers send, which have no type.
-EXTENSION_MESSAGES = {
-    "NighEnvelope": "1 version int32, 2 v1 NighV1Frame",
-    "NighV1Frame": "1 type int32, 28265 nigh ExtensionFrame",
-    "ExtensionFrame": "1 identity IdentityFrame",
-    "IdentityFrame": "1 hint bytes, 2 signature bytes, 3 key bytes",
 }
 
 # Quick Share's frames, which travel as bytes payloads.
@@ -120,7 +115,7 @@ def _build_classes():
         enum = file.enum_type.add(name=name)
         for number, label in map(str.split, values.split(",")):
             enum.value.add(name=f"{name}_{label}", number=int(number))
-    messages = MESSAGES | EXTENSION_MESSAGES | SHARING_MESSAGES
+    messages = MESSAGES | SHARING_MESSAGES
     for name, fields in messages.items():
         file.message_type.add(name=name, field=map(_describe_field, fields.split(",")))
     pool = descriptor_pool.DescriptorPool()
